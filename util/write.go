@@ -1,0 +1,51 @@
+package util
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile gives path this content and mode, creating its folder if need be. Readers see the old file or the new
+// one, never a part, and a file that is already right is left untouched. A symbolic link at path is replaced.
+func WriteFile(path string, content []byte, mode fs.FileMode) error {
+	if holds(path, content, mode) {
+		return nil
+	}
+	if err := replace(path, content, mode); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}
+
+func holds(path string, content []byte, mode fs.FileMode) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() != int64(len(content)) || info.Mode() != mode {
+		return false
+	}
+	existing, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(existing, content)
+}
+
+func replace(path string, content []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// The leading dot keeps Terraform from reading a half-written file as code.
+	temp, err := os.CreateTemp(dir, ".tmp-*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(content)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temp.Name()))
+	}
+	return nil
+}
