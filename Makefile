@@ -1,0 +1,57 @@
+MODULE := github.com/terragrunt/terragrunt
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --always --dirty 2>/dev/null || echo dev))
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+# The tags leave out gRPC storage and the man page generator. Every go command here gets the same tags and cgo setting,
+# so that they share one build cache.
+TAGS := disable_grpc_modules,urfave_cli_no_docs
+export GOFLAGS := $(filter-out -tags=%,$(shell go env GOFLAGS)) -tags=$(TAGS)
+export CGO_ENABLED := 0
+LDFLAGS = -s -w -X $(MODULE)/internal/version.build=$(VERSION)
+
+# The packages whose goroutines share caches or streams.
+RACE_PACKAGES ?= ./util ./shell ./internal/dag ./internal/hclfile ./internal/logfmt ./internal/eval ./internal/source \
+	./internal/engine ./configstack
+
+WITH_TOOLS := scripts/with-tools
+DEMO := $(WITH_TOOLS) bin/terragrunt run --all --working-dir examples/classic/live --non-interactive
+
+.PHONY: build test lint demo bench dist clean
+.NOTPARALLEL:
+
+build:
+	go build -ldflags='$(LDFLAGS)' -o bin/terragrunt .
+
+test: build tools-test
+	TERRAGRUNT_TEST_BINARY="$(CURDIR)/bin/terragrunt" $(WITH_TOOLS) go test -vet=off -timeout 20m ./...
+	@if command -v "$$(go env CC)" >/dev/null || [ -n "$$CI" ]; then \
+		set -x; CGO_ENABLED=1 $(WITH_TOOLS) go test -vet=off -race $(RACE_PACKAGES); \
+	else \
+		echo "no C compiler is on PATH, so these cannot run: the tests under the race detector" >&2; \
+	fi
+
+lint: tools-lint
+	@unformatted=$$(gofmt -l $$(git ls-files --cached --others --exclude-standard '*.go')); \
+		[ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+	go vet ./...
+	scripts/vet-systems darwin windows
+	$(WITH_TOOLS) golangci-lint run
+
+demo: build tools-demo
+	$(DEMO) -- apply
+	$(DEMO) -- output
+
+# REFERENCE is another terragrunt binary to time beside ours. BENCH holds arguments, such as '--runs 5 discover'.
+bench: build tools-bench
+	$(WITH_TOOLS) python3 -B test/bench --bin bin/terragrunt $(if $(REFERENCE),--reference "$(REFERENCE)") $(BENCH)
+
+dist:
+	LDFLAGS='$(LDFLAGS)' scripts/dist '$(VERSION)' $(PLATFORMS)
+
+# .tools/ stays, since it is slow to fill.
+clean:
+	rm -rf bin dist
+	git clean -dfqX examples
+
+tools-%:
+	@scripts/install-tools $*
