@@ -1,0 +1,152 @@
+// Package tfargs holds Terraform's command line as an immutable value.
+//
+// Terraform stops reading flags at the first operand, so words cannot simply be appended to what the user typed. A
+// Command knows which words are flags, values and operands, and writes them in the order that Terraform accepts.
+package tfargs
+
+import (
+	"slices"
+	"strconv"
+)
+
+const (
+	separator = "--"
+	noColor   = "-no-color"
+)
+
+// Command is a Terraform command with its arguments. Its methods never change it, and name flags without a dash.
+type Command struct {
+	// Name is the command, such as "plan". It is empty when there were only flags.
+	Name string
+	// Sub is the subcommand, such as "list" in "state list", or empty.
+	Sub string
+
+	extra, user arguments
+}
+
+// Parse reads Terraform's words. The command is the first word that is neither a flag nor a flag's value.
+func Parse(words []string) Command {
+	c := Command{user: scan(words)}
+	operands := c.user.operands
+	if len(operands) > 0 {
+		c.Name, operands = operands[0], operands[1:]
+	}
+	if len(operands) > 0 && isSubcommand(c.Name, operands[0]) {
+		c.Sub, operands = operands[0], operands[1:]
+	}
+	c.user.operands = operands
+	return c
+}
+
+func isSubcommand(command, word string) bool {
+	switch command {
+	case "state", "workspace", "env", "metadata":
+		return word != ""
+	case "providers":
+		return word == "lock" || word == "mirror" || word == "schema"
+	}
+	return false
+}
+
+// Words returns what to start Terraform with: the command, then Args.
+func (c Command) Words() []string {
+	if c.Name == "" {
+		return c.Args()
+	}
+	return append([]string{c.Name}, c.Args()...)
+}
+
+// Args returns the words after the command: the subcommand, Flags, then Operands.
+func (c Command) Args() []string {
+	var words []string
+	if c.Sub != "" {
+		words = append(words, c.Sub)
+	}
+	words = append(words, c.Flags()...)
+	if c.extra.separated || c.user.separated {
+		words = append(words, separator)
+	}
+	// A flag that lacks its value goes last, where it cannot take another word for one and Terraform reports it.
+	return slices.Concat(words, c.Operands(), c.extra.unfinished, c.user.unfinished)
+}
+
+// Flags returns the flags with their values: the extra ones, the user's, then one -no-color if either has it.
+func (c Command) Flags() []string {
+	var words []string
+	colorless := false
+	for _, f := range c.flags() {
+		if f.words[0] == noColor {
+			colorless = true
+			continue
+		}
+		words = append(words, f.words...)
+	}
+	if colorless {
+		words = append(words, noColor)
+	}
+	return words
+}
+
+// Operands returns the words that are neither flags nor their values: the extra ones, then the user's.
+func (c Command) Operands() []string {
+	return slices.Concat(c.extra.operands, c.user.operands)
+}
+
+// Has reports whether a switch is on, or a flag with a value is present. The last use decides, and -x=false is off.
+func (c Command) Has(name string) bool {
+	value, found := c.Value(name)
+	if !found || TakesValue(name) {
+		return found
+	}
+	on, err := strconv.ParseBool(value)
+	return on || err != nil
+}
+
+// Value returns the value of a flag's last use, which is empty for a bare switch, and whether the flag is present.
+func (c Command) Value(name string) (string, bool) {
+	values := c.Values(name)
+	if len(values) == 0 {
+		return "", false
+	}
+	return values[len(values)-1], true
+}
+
+// Values returns the value of each use of a flag, in order.
+func (c Command) Values(name string) []string {
+	var values []string
+	for _, f := range c.flags() {
+		if f.name == name {
+			values = append(values, f.value)
+		}
+	}
+	return values
+}
+
+// With returns the command with flags, written with their dashes, after the user's.
+func (c Command) With(flags ...string) Command {
+	c.user = c.user.join(scan(flags))
+	return c
+}
+
+// WithExtra returns the command with the words of extra_arguments, after any that were added earlier. Their flags go
+// before the user's, so that the user's win, and their operands go after all flags.
+func (c Command) WithExtra(words []string) Command {
+	c.extra = c.extra.join(scan(words))
+	return c
+}
+
+// WithOperands returns the command with these operands in place of all that it had, extra ones included.
+func (c Command) WithOperands(operands ...string) Command {
+	c.extra.operands, c.user.operands = nil, slices.Clone(operands)
+	return c
+}
+
+// Without returns the command with no use of the named flags, in any spelling, nor their values.
+func (c Command) Without(names ...string) Command {
+	c.extra, c.user = c.extra.without(names), c.user.without(names)
+	return c
+}
+
+func (c Command) flags() []flag {
+	return slices.Concat(c.extra.flags, c.user.flags)
+}
