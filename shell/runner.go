@@ -1,0 +1,162 @@
+// Package shell runs programs so that each interrupt reaches them exactly once.
+//
+// Terraform takes a first SIGINT or SIGTERM as "save the state and stop" and a
+// second as "abort now". A signal delivered twice can therefore lose state, and
+// this package never kills a program: it passes signals on and waits.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// Command describes one run of a program.
+type Command struct {
+	// Path names the program, and is resolved by [LookPath].
+	Path string
+	// Args are the arguments after the program's name.
+	Args []string
+	// Dir is the folder to run in; empty means the process's own.
+	Dir string
+	// Env is the program's whole environment: nothing is inherited.
+	Env map[string]string
+	// Stdin, Stdout and Stderr are the null device when nil. An [*os.File] is
+	// handed to the program itself, and anything else goes through a pipe.
+	// Stdout and Stderr are written concurrently unless they are the same value.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Runner starts programs and passes signals on to those that are running.
+// The zero value is ready, and it is safe for concurrent use.
+type Runner struct {
+	mu       sync.Mutex
+	signals  []os.Signal
+	children map[*child]struct{}
+}
+
+// Run starts the program and waits for it, however long that takes. A program
+// that does not exit with 0 gives an [*ExitError]. One that exits with 0 after a
+// signal gives nil, so a caller that cares checks ctx.
+//
+// Once ctx is done or r was signalled nothing starts, and the error wraps ctx's
+// cause or [context.Canceled]. If ctx ends while the program runs and r was not
+// signalled, the program gets one SIGINT.
+//
+// When Run returns, all that the program wrote has been passed on. What the
+// processes it left behind write more than a moment later is dropped.
+func (r *Runner) Run(ctx context.Context, c Command) error {
+	if err := r.stopped(ctx); err != nil {
+		return fmt.Errorf("%s was not started: %w", c.Path, err)
+	}
+	path, err := LookPath(c.Path, c.Dir, c.Env)
+	if err != nil {
+		return err
+	}
+	cmd := &exec.Cmd{Path: path, Args: append([]string{c.Path}, c.Args...), Dir: c.Dir, Env: environ(c.Env)}
+
+	// The parent-death signal fires when the thread that started the child ends,
+	// so no other goroutine may get hold of this thread and take it down.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var outputs relays
+	var started *child
+	if err = outputs.connect(cmd, c); err == nil {
+		started, err = start(cmd)
+	}
+	outputs.closeWriteEnds()
+	if err != nil {
+		return startError(c, err)
+	}
+
+	r.add(started)
+	defer r.remove(started)
+	stop := context.AfterFunc(ctx, func() { r.interrupt(started) })
+	waitErr := cmd.Wait()
+	stop()
+	started.stopOrphans()
+	copyErr := outputs.wait(started.hasOrphans)
+
+	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
+		return exitError(c.Path, exit.ProcessState)
+	}
+	if err := errors.Join(waitErr, copyErr); err != nil {
+		return fmt.Errorf("running %s: %w", c.Path, err)
+	}
+	return nil
+}
+
+// Signal passes a signal that this process received on to every running program,
+// and keeps any other from starting. Call it for each SIGINT and SIGTERM, and
+// before cancelling the context given to Run, which would send one of its own.
+//
+// In the foreground of a terminal programs share our process group, so that they
+// can use the terminal. SIGINT is then taken to be a Ctrl-C that they already have.
+func (r *Runner) Signal(sig os.Signal) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.signals = append(r.signals, sig)
+	for c := range r.children {
+		if !c.getsFromTerminal(sig) {
+			c.signal(sig)
+		}
+	}
+}
+
+func (r *Runner) stopped(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.signals) > 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// add registers c and gives it the signals that arrived while it was starting.
+func (r *Runner) add(c *child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.children == nil {
+		r.children = map[*child]struct{}{}
+	}
+	r.children[c] = struct{}{}
+	for _, sig := range r.signals {
+		c.signal(sig)
+	}
+}
+
+func (r *Runner) remove(c *child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.children, c)
+}
+
+// interrupt stops c for a cancelled context, unless a signal has done so.
+func (r *Runner) interrupt(c *child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, running := r.children[c]; running && len(r.signals) == 0 {
+		c.signal(os.Interrupt)
+	}
+}
+
+// environ never returns nil, which os/exec would take as "inherit".
+func environ(env map[string]string) []string {
+	list := make([]string, 0, len(env))
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	slices.Sort(list)
+	return list
+}
