@@ -1,0 +1,157 @@
+// Package filter parses the queries of --filter and selects components with them.
+package filter
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Component is a unit or a stack. Two are the same only if all their fields are.
+type Component struct {
+	// Dir is the absolute, clean folder.
+	Dir   string
+	Stack bool
+	// Base is the folder that relative paths in a query start from: the working folder, or a checkout's root.
+	Base string
+	// External is set outside the working folder.
+	External bool
+}
+
+// Range is a pair of git refs, as the user wrote them.
+type Range struct{ From, To string }
+
+// World answers a selection's questions. It is asked only for what the queries need, from one goroutine, and may be
+// asked about a component more than once.
+type World interface {
+	// Local returns the components at or below the working folder.
+	Local() []Component
+	// Dependencies returns the direct dependencies.
+	Dependencies(Component) []Component
+	// Dependents returns the direct dependents.
+	Dependents(Component) []Component
+	// Reads returns the absolute paths of the files that the component reads.
+	Reads(Component) []string
+	// Source returns the evaluated terraform.source, or "".
+	Source(Component) string
+	// Changed returns the components that the range affects, each with its checkout's root as Base.
+	Changed(Range) ([]Component, error)
+}
+
+// Selected is a component that the queries chose.
+type Selected struct {
+	Component
+	// Via is the neighbour through which a traversal reached it; nil for a direct match.
+	Via *Component
+}
+
+// Query is one parsed filter: a chain of terms, each working on what the one before it selected.
+type Query struct {
+	text  string
+	terms []term
+}
+
+// String returns the query as it was written.
+func (q Query) String() string {
+	return q.text
+}
+
+// isExclusion reports whether all terms are negated.
+func (q Query) isExclusion() bool {
+	for _, t := range q.terms {
+		if _, negated := t.(negation); !negated {
+			return false
+		}
+	}
+	return true
+}
+
+// Set is a list of queries. It selects the union of the positive ones, or without any all local components, less
+// whatever a term of an exclusion names.
+type Set []Query
+
+// split returns the positive queries, and the terms whose matches the exclusions remove.
+func (s Set) split() (positive []Query, unwanted []term) {
+	for _, q := range s {
+		if !q.isExclusion() {
+			positive = append(positive, q)
+			continue
+		}
+		for _, t := range q.terms {
+			unwanted = append(unwanted, t.(negation).operand)
+		}
+	}
+	return positive, unwanted
+}
+
+// Ranges returns the git ranges that the queries mention, each once, in order of appearance.
+func (s Set) Ranges() []Range {
+	var ranges []Range
+	for _, q := range s {
+		for _, t := range q.terms {
+			if r, ok := target(t).(rangeTerm); ok && !slices.Contains(ranges, Range(r)) {
+				ranges = append(ranges, Range(r))
+			}
+		}
+	}
+	return ranges
+}
+
+// ForStacks returns the queries that choose which stacks are generated: those with a term type=stack or !type=unit.
+func (s Set) ForStacks() Set {
+	saysStack := func(t term) bool {
+		return t == typeTerm{stack: true} || t == negation{typeTerm{stack: false}}
+	}
+	return slices.DeleteFunc(slices.Clone(s), func(q Query) bool { return !slices.ContainsFunc(q.terms, saysStack) })
+}
+
+// PathQuery returns the query {glob}. Unlike a parsed one, its glob may hold alternatives: {a,b}.
+func PathQuery(glob string) (Query, error) {
+	pattern, err := compilePath(glob)
+	if err != nil {
+		return Query{}, err
+	}
+	return Query{"{" + glob + "}", []term{pathTerm{pattern}}}, nil
+}
+
+// ExcludePathQuery returns the negation of PathQuery.
+func ExcludePathQuery(glob string) (Query, error) {
+	q, err := PathQuery(glob)
+	if err != nil {
+		return Query{}, err
+	}
+	return Query{"!" + q.text, []term{negation{q.terms[0]}}}, nil
+}
+
+// ReadingQuery returns the query reading=file, whatever characters file holds.
+func ReadingQuery(file string) (Query, error) {
+	pattern, err := compilePath(file)
+	if err != nil {
+		return Query{}, err
+	}
+	return Query{"reading=" + file, []term{readingTerm{pattern}}}, nil
+}
+
+// ReadFile returns the lines of a filters or excludes file, trimmed, without blank lines and comments. The error for
+// a missing file matches fs.ErrNotExist.
+func ReadFile(path string) ([]string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	return lines, nil
+}

@@ -1,0 +1,84 @@
+// Package listing prints units and stacks for find, list and the graph commands. It reads nothing, and keeps the
+// order of its entries unless a function says otherwise.
+package listing
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Entry is a unit or a stack. Its paths are as they should be shown, with forward slashes. Leave empty what the user
+// did not ask for.
+type Entry struct {
+	Path  string
+	Stack bool
+	// Excluded makes it red in DOT and Mermaid. The other formats ignore it.
+	Excluded bool
+	// Dependencies and Reading may be in any order and repeat.
+	Dependencies, Reading []string
+	// Include maps an include's label to its file.
+	Include map[string]string
+	Exclude *Exclude
+	// Why holds the reasons for its selection, such as "depends on live/db".
+	Why []string
+}
+
+// Exclude is an evaluated exclude block. Nil is an attribute that is not set.
+type Exclude struct {
+	If                  bool     `json:"if"`
+	Actions             []string `json:"actions"`
+	ExcludeDependencies *bool    `json:"exclude_dependencies"`
+	NoRun               *bool    `json:"no_run"`
+}
+
+func (e Entry) kind() string {
+	if e.Stack {
+		return "stack"
+	}
+	return "unit"
+}
+
+// paint returns text for a terminal, in the colour of the entry's kind if asked.
+func (e Entry) paint(text string, colour bool) string {
+	const blue, green, reset = "\x1b[1;34m", "\x1b[1;32m", "\x1b[0m"
+	switch {
+	case !colour:
+		return printable(text)
+	case e.Stack:
+		return green + printable(text) + reset
+	default:
+		return blue + printable(text) + reset
+	}
+}
+
+// printable quotes text that would otherwise break its line or steer a terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func sortedSet(items []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+func byPath(entries []Entry) []Entry {
+	return slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func write(w io.Writer, text *strings.Builder) error {
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func writeJSON[T any](w io.Writer, document T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
