@@ -1,0 +1,133 @@
+package plans
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// recordFormat is the version of the records that this program writes, and the newest that it reads.
+const recordFormat = 1
+
+// Kind says how far a propagated plan can be relied on.
+type Kind string
+
+const (
+	// Exact means that no dependency, direct or not, has changes.
+	Exact Kind = "exact"
+	// Forwarded means that a dependency has changes, and that every input is known.
+	Forwarded Kind = "forwarded"
+	// Preview means that an input is known only after apply. There is no plan file.
+	Preview Kind = "preview"
+	// Deferred means that the unit cannot be planned before a dependency is applied.
+	Deferred Kind = "deferred"
+)
+
+// Wait names an output that a deferred unit needs to know.
+type Wait struct {
+	Unit   string `json:"unit"`
+	Output string `json:"output"`
+}
+
+// Mock notes a dependency whose mock outputs went into a plan.
+type Mock struct {
+	// Path is the dependency's folder, relative.
+	Path string `json:"path"`
+	// Digest is that of the outputs as the plan saw them.
+	Digest string `json:"digest"`
+}
+
+// Record says how a saved plan was made. It must hold no absolute path, so that it can move to another checkout.
+type Record struct {
+	FormatVersion int `json:"format_version"`
+	// PlanDigest ties the record to its plan file. It is "" when there is none.
+	PlanDigest string `json:"plan_digest"`
+	Destroy    bool   `json:"destroy,omitempty"`
+	// Mocks is keyed by the dependency's name.
+	Mocks map[string]Mock `json:"mocks,omitempty"`
+	// Kind is "" for a plan made without propagation.
+	Kind Kind `json:"kind,omitempty"`
+	// Args are the plan's flags, to plan again. They are stored as given.
+	Args []string `json:"args,omitempty"`
+	// Code maps the relative path of each file of the unit's code and configuration to its digest.
+	Code map[string]string `json:"code,omitempty"`
+	// Inputs is the Digest of the inputs.
+	Inputs string `json:"inputs,omitempty"`
+	// Dependencies maps each dependency's name to the Digest of the outputs used.
+	Dependencies map[string]string `json:"dependencies,omitempty"`
+	HasChanges   bool              `json:"has_changes,omitempty"`
+	ReadsData    bool              `json:"reads_data,omitempty"`
+	WaitsFor     []Wait            `json:"waits_for,omitempty"`
+	Reviewed     *Reviewed         `json:"reviewed,omitempty"`
+}
+
+// RecordPath returns where the record of a plan file lies.
+func RecordPath(planFile string) string { return planFile + ".terragrunt.json" }
+
+// WriteRecord writes the record, readable by its owner only, and ties it to planFile as that is now. So save the plan
+// first; for a unit that has no plan file, first remove any older one.
+func WriteRecord(planFile string, record Record) (err error) {
+	record.FormatVersion = recordFormat
+	if record.PlanDigest, err = planDigest(planFile); err != nil {
+		return err
+	}
+	content, err := json.Marshal(record)
+	if err != nil {
+		return fmt.Errorf("encoding the record of %s: %w", planFile, err)
+	}
+	return util.WriteFile(RecordPath(planFile), append(content, '\n'), 0o600)
+}
+
+// ReadRecord returns the record of planFile. It returns nil if there is none, or if it is stale: written for another
+// plan file than the one that is there now.
+func ReadRecord(planFile string) (*Record, error) {
+	path := RecordPath(planFile)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the plan record: %w", err)
+	}
+	// A field of the wrong type does not stop the decoding, so a newer format still tells its version.
+	var record Record
+	err = json.Unmarshal(content, &record)
+	if record.FormatVersion > recordFormat {
+		return nil, fmt.Errorf("%s has format version %d, and this terragrunt reads up to %d; upgrade it or plan again",
+			path, record.FormatVersion, recordFormat)
+	}
+	if err != nil || record.FormatVersion < 1 || !slices.Contains([]Kind{"", Exact, Forwarded, Preview, Deferred}, record.Kind) {
+		return nil, fmt.Errorf("%s is not a plan record; plan again", path)
+	}
+	if digest, err := planDigest(planFile); err != nil || digest != record.PlanDigest {
+		return nil, err
+	}
+	return &record, nil
+}
+
+// RemoveRecord removes the record of planFile, if it has one.
+func RemoveRecord(planFile string) error {
+	if err := os.Remove(RecordPath(planFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("removing the plan record: %w", err)
+	}
+	return nil
+}
+
+func planDigest(planFile string) (string, error) {
+	content, err := os.ReadFile(planFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("reading the plan: %w", err)
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:]), nil
+}

@@ -1,0 +1,154 @@
+package plans
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Action is what a plan does to a resource or an output.
+type Action string
+
+// A resource that is imported or moved and also changed has the action of the change.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	Import  Action = "import"
+	Move    Action = "move"
+	Forget  Action = "forget"
+
+	noOp Action = "no-op"
+)
+
+// Resource is one resource instance that a plan acts on.
+type Resource struct {
+	Address string `json:"address"`
+	Action  Action `json:"action"`
+}
+
+// Counts tallies resources. A replacement counts under Replace alone; imports, moves and forgets under nothing.
+type Counts struct {
+	Add     int `json:"add"`
+	Change  int `json:"change"`
+	Replace int `json:"replace"`
+	Destroy int `json:"destroy"`
+}
+
+// Change is a changed resource or output with its values. These are made of objects, tuples and primitives, as the
+// plan's JSON has no types; what Terraform holds sensitive carries a cty mark.
+type Change struct {
+	// Address is the resource's address, or "output.NAME".
+	Address  string
+	IsOutput bool
+	Action   Action
+	// MovedFrom is the former address of a resource that moves.
+	MovedFrom     string
+	Before, After cty.Value
+}
+
+// resourceChange is a managed resource's entry in the plan, possibly a no-op.
+type resourceChange struct {
+	*tfjson.ResourceChange
+	action Action
+}
+
+func managedChanges(entries []*tfjson.ResourceChange) ([]resourceChange, error) {
+	var changes []resourceChange
+	for _, entry := range entries {
+		if entry == nil || entry.Change == nil {
+			return nil, errors.New("the plan lists a resource without its change")
+		}
+		if !isManaged(entry.Mode) {
+			continue
+		}
+		change := resourceChange{entry, actionOf(entry.Change.Actions)}
+		switch {
+		case change.action == "":
+			return nil, fmt.Errorf("the plan has an unsupported action for %s.%s; upgrade terragrunt", entry.Type, entry.Name)
+		case change.action == noOp && entry.Change.Importing != nil:
+			change.action = Import
+		case change.action == noOp && change.movedFrom() != "":
+			change.action = Move
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+// actionOf names Terraform's list of steps, or returns "" for one that is not known.
+func actionOf(actions tfjson.Actions) Action {
+	switch name := steps(actions); name {
+	case "no-op", "create", "update", "delete", "forget":
+		return Action(name)
+	case "delete then create", "create then delete", "forget then create", "create then forget":
+		return Replace
+	}
+	return ""
+}
+
+func steps(actions tfjson.Actions) string {
+	names := make([]string, len(actions))
+	for i, action := range actions {
+		names[i] = string(action)
+	}
+	return strings.Join(names, " then ")
+}
+
+func (c resourceChange) movedFrom() string {
+	if c.PreviousAddress == c.Address {
+		return ""
+	}
+	return c.PreviousAddress
+}
+
+// Resources lists what the plan acts on, in Terraform's order, without no-ops and reads. An address can hold a secret
+// as a key: see Masker.Address.
+func (p *Plan) Resources() []Resource {
+	var resources []Resource
+	for _, change := range p.changes {
+		if change.action != noOp {
+			resources = append(resources, Resource{change.Address, change.action})
+		}
+	}
+	return resources
+}
+
+// Counts tallies Resources.
+func (p *Plan) Counts() Counts {
+	tally := map[Action]int{}
+	for _, change := range p.changes {
+		tally[change.action]++
+	}
+	return Counts{Add: tally[Create], Change: tally[Update], Replace: tally[Replace], Destroy: tally[Delete]}
+}
+
+// Destroys reports whether the plan deletes or replaces a resource.
+func (p *Plan) Destroys() bool {
+	counts := p.Counts()
+	return counts.Destroy+counts.Replace > 0
+}
+
+// Changes lists the changed resources and then the changed outputs, with their values.
+func (p *Plan) Changes() []Change {
+	var changes []Change
+	for _, c := range p.changes {
+		if c.action != noOp {
+			changes = append(changes, Change{c.Address, false, c.action, c.movedFrom(), before(c.Change), after(c.Change)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.raw.OutputChanges)) {
+		if c := p.raw.OutputChanges[name]; !c.Actions.NoOp() {
+			changes = append(changes, Change{outputAddress(name), true, actionOf(c.Actions), "", before(c), after(c)})
+		}
+	}
+	return changes
+}
+
+func outputAddress(name string) string { return "output." + name }

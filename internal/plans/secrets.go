@@ -1,0 +1,99 @@
+package plans
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Secrets returns, sorted, the text of every sensitive string and number in the plan's variables, outputs and
+// attributes, old and new. A sensitive string that holds JSON also gives its leaves, as a dependent may decode it.
+func (p *Plan) Secrets() []string {
+	found := secretSet{}
+	for _, change := range slices.Concat(p.raw.ResourceChanges, p.raw.ResourceDrift) {
+		if change != nil && change.Change != nil {
+			found.addChange(change.Change)
+		}
+	}
+	for _, change := range p.raw.OutputChanges {
+		found.addChange(change)
+	}
+	state := priorState(p.raw)
+	found.addModule(state.RootModule)
+	for _, output := range state.Outputs {
+		if output != nil {
+			found.addFlagged(output.Value, output.Sensitive)
+		}
+	}
+	if p.raw.Config != nil && p.raw.Config.RootModule != nil {
+		for name, declared := range p.raw.Config.RootModule.Variables {
+			if given := p.raw.Variables[name]; given != nil && declared != nil {
+				found.addFlagged(given.Value, declared.Sensitive)
+			}
+		}
+	}
+	delete(found, "")
+	return slices.Sorted(maps.Keys(found))
+}
+
+type secretSet map[string]struct{}
+
+func (s secretSet) addChange(change *tfjson.Change) {
+	s.addFlagged(change.Before, change.BeforeSensitive)
+	s.addFlagged(change.After, change.AfterSensitive)
+}
+
+// addModule covers the data sources that were read while planning, which appear nowhere else.
+func (s secretSet) addModule(module *tfjson.StateModule) {
+	if module == nil {
+		return
+	}
+	for _, resource := range module.Resources {
+		var flags any
+		if resource != nil && json.Unmarshal(resource.SensitiveValues, &flags) == nil {
+			s.addFlagged(resource.AttributeValues, flags)
+		}
+	}
+	for _, child := range module.ChildModules {
+		s.addModule(child)
+	}
+}
+
+// addFlagged adds the parts of a decoded JSON value at which the tree flags is true.
+func (s secretSet) addFlagged(value, flags any) {
+	switch flags := flags.(type) {
+	case bool:
+		if flags {
+			s.addLeaves(decode(value, nil, nil))
+		}
+	case []any:
+		elements, _ := value.([]any)
+		for i, element := range elements {
+			s.addFlagged(element, flagAt(flags, i))
+		}
+	case map[string]any:
+		attributes, _ := value.(map[string]any)
+		for name, flag := range flags {
+			s.addFlagged(attributes[name], flag)
+		}
+	}
+}
+
+func (s secretSet) addLeaves(value cty.Value) {
+	switch {
+	case value.IsNull() || value.Type() == cty.Bool:
+	case value.Type().IsPrimitiveType():
+		text := Literal(value)
+		s[text] = struct{}{}
+		if inner, ok := DecodeJSON(text); ok {
+			s.addLeaves(inner)
+		}
+	default:
+		for _, element := range value.Elements() {
+			s.addLeaves(element)
+		}
+	}
+}

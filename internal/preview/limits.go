@@ -1,0 +1,114 @@
+package preview
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// checkPlannable refuses what Terraform would not refuse by itself. A provider commonly takes an unknown setting for
+// an absent one, and would then plan against its default account, region or cluster.
+func (m *module) checkPlannable(inputs map[string]cty.Value) error {
+	cannot := func(block *hcl.Block, reason string) error {
+		return fmt.Errorf("%w: %s:%d: %s", ErrCannot, block.DefRange.Filename, block.DefRange.Start.Line, reason)
+	}
+	for _, settings := range m.blocksOf("terraform") {
+		backends := contentOf(settings.Body, nil,
+			hcl.BlockHeaderSchema{Type: "cloud"}, hcl.BlockHeaderSchema{Type: "backend", LabelNames: []string{"type"}})
+		for _, block := range backends.Blocks {
+			if block.Type == "cloud" || block.Labels[0] == "remote" {
+				return cannot(block, "this backend may plan on another machine")
+			}
+		}
+	}
+	flow := m.newFlow(inputs)
+	for _, block := range slices.Concat(m.blocksOf("terraform"), m.blocksOf("provider")) {
+		if input := flow.unknownIn(references(block.Body)); input != "" {
+			return cannot(block, fmt.Sprintf("the %s block depends on the input %q", block.Type, input))
+		}
+	}
+	return nil
+}
+
+// flow follows references through a root module to the unknown parts of its inputs.
+type flow struct {
+	inputs map[string]cty.Value
+	// unvisited maps the address of a local value, data source or module call to what that refers to.
+	unvisited map[string][]hcl.Traversal
+}
+
+func (m *module) newFlow(inputs map[string]cty.Value) flow {
+	uses := map[string][]hcl.Traversal{}
+	for _, block := range m.blocksOf("locals") {
+		attributes, _ := block.Body.JustAttributes()
+		for name, attribute := range attributes {
+			uses["local."+name] = attribute.Expr.Variables()
+		}
+	}
+	for _, block := range slices.Concat(m.blocksOf("data"), m.blocksOf("ephemeral"), m.blocksOf("module")) {
+		address := block.Type + "." + strings.Join(block.Labels, ".")
+		uses[address] = append(uses[address], references(block.Body)...)
+	}
+	return flow{inputs, uses}
+}
+
+// unknownIn returns an input whose unknown part the references lead to, or "". It visits each address once, so its
+// answers hold until one is not "".
+func (f flow) unknownIn(references []hcl.Traversal) string {
+	for _, reference := range references {
+		name := variableOf(reference)
+		if value, ok := f.inputs[name]; ok {
+			// A path that the input lacks leads to an optional attribute's default, which is known.
+			if part, diags := reference[2:].TraverseRel(value); !diags.HasErrors() && !part.IsWhollyKnown() {
+				return name
+			}
+			continue
+		}
+		address := reference.RootName() + "." + stepName(reference, 1)
+		if root := reference.RootName(); root == "data" || root == "ephemeral" {
+			address += "." + stepName(reference, 2)
+		}
+		next := f.unvisited[address]
+		delete(f.unvisited, address)
+		if input := f.unknownIn(next); input != "" {
+			return input
+		}
+	}
+	return ""
+}
+
+var (
+	// decoration is the colour and the frame around Terraform's messages.
+	decoration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m|[│╷╵]") })
+	heading    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ ?(?:Error|Warning): `) })
+	// quotation is the indented code and values under a heading, whose words are the user's or say nothing of the cause.
+	quotation    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ {2,}.*$`) })
+	unknownCause = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(determined|known) until (after )?apply|known (only )?after apply|not (yet known|known yet)` +
+			`|must be (a )?known|unknown (configuration )?value|value is unknown|in (a )?static context|unable to compute static value`)
+	})
+)
+
+// NeedsKnownValues reports whether a plan failed only because an unknown value reached a place that needs a known one,
+// such as count, for_each, a provider's setting or an import's id. It takes the plan's standard error, coloured or not.
+func NeedsKnownValues(terraformStderr string) bool {
+	text := decoration().ReplaceAllString(terraformStderr, "")
+	headings, messages := heading().FindAllString(text, -1), heading().Split(text, -1)
+	failed := false
+	for i, title := range headings {
+		if !strings.Contains(title, "Error") {
+			continue
+		}
+		failed = true
+		prose := strings.Fields(quotation().ReplaceAllString(messages[i+1], ""))
+		if !unknownCause().MatchString(strings.Join(prose, " ")) {
+			return false
+		}
+	}
+	return failed
+}
