@@ -1,0 +1,117 @@
+package programs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+const cloudUsage = `sets up and inspects a script's AWS and GCS emulators
+
+cloud ls URL           buckets (s3://, gs://), objects (s3://B, gs://B), tables (dynamodb://) or lock IDs (dynamodb://T)
+cloud cat URL          an object, or an S3 bucket setting such as 's3://B?policy'
+cloud put URL [FILE]   makes a bucket (s3://B, gs://B), or writes FILE as an object or an S3 bucket setting
+cloud describe URL     the settings of a bucket or table, one NAME=VALUE a line
+cloud whoami           the ARN behind the AWS credentials in the environment
+cloud requests         every AWS request so far: access key, service, then method and path or action and parameters`
+
+// cloudAgent marks this program's own requests, which `cloud requests` leaves out.
+const cloudAgent = "cloud"
+
+var errNotFound = errors.New("not found")
+
+func cloud(args []string) error {
+	args = append(args, "", "", "")
+	verb, file := args[0], args[2]
+	scheme, path, _ := strings.Cut(args[1], "://")
+	var body []byte
+	if file != "" {
+		var err error
+		if body, err = os.ReadFile(file); err != nil {
+			return err
+		}
+	}
+	switch verb + " " + scheme {
+	case "put s3":
+		return discard(s3Call(http.MethodPut, path, body))
+	case "put gs":
+		return gcsPut(path, body)
+	case "cat s3":
+		return printBody(s3Call(http.MethodGet, path, nil))
+	case "cat gs":
+		return printBody(gcsRead(path))
+	case "ls s3":
+		return printSorted(s3List(path))
+	case "ls gs":
+		return printSorted(gcsList(path))
+	case "ls dynamodb":
+		return printSorted(dynamoList(path))
+	case "describe s3":
+		return printAll(s3Describe(path))
+	case "describe gs":
+		return printAll(gcsDescribe(path))
+	case "describe dynamodb":
+		return printAll(dynamoDescribe(path))
+	case "whoami ":
+		return printAll(callerIdentity())
+	case "requests ":
+		return printAll(awsRequests())
+	}
+	return errors.New(cloudUsage)
+}
+
+func discard(_ []byte, err error) error { return err }
+
+func printBody(body []byte, err error) error {
+	if err == nil {
+		_, err = os.Stdout.Write(body)
+	}
+	return err
+}
+
+func printAll(lines []string, err error) error {
+	printLines(lines)
+	return err
+}
+
+func printSorted(lines []string, err error) error {
+	slices.Sort(lines)
+	return printAll(lines, err)
+}
+
+// callEmulator sends a request to the loopback server that the variable names, and returns the answer's body.
+func callEmulator(variable, method, path string, body []byte, header http.Header) ([]byte, error) {
+	endpoint, err := url.Parse(os.Getenv(variable))
+	if err != nil || endpoint.Hostname() != "127.0.0.1" {
+		return nil, fmt.Errorf("%s is not an emulator on 127.0.0.1", variable)
+	}
+	request, err := http.NewRequest(method, "http://"+endpoint.Host+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	client := http.Client{
+		Timeout:       time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err := io.ReadAll(response.Body)
+	switch {
+	case response.StatusCode == http.StatusNotFound:
+		return nil, fmt.Errorf("%s %s: 404 %w: %s", method, path, errNotFound, answer)
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return nil, fmt.Errorf("%s %s: %d %s", method, path, response.StatusCode, answer)
+	}
+	return answer, err
+}
