@@ -1,0 +1,139 @@
+//go:build unix
+
+package shell_test
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terragrunt/terragrunt/shell"
+)
+
+// TestMain lets the test binary stand in for Terragrunt and for Terraform.
+func TestMain(m *testing.M) {
+	signals := make(chan os.Signal, 8)
+	switch os.Args[len(os.Args)-1] {
+	case "as-parent":
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		actAsParent(signals, os.Args[1])
+	case "as-child":
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		actAsChild(signals)
+	default:
+		m.Run()
+	}
+}
+
+func actAsParent(signals <-chan os.Signal, text string) {
+	var runner shell.Runner
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		for sig := range signals {
+			runner.Signal(sig)
+			cancel()
+		}
+	}()
+	c := script(text)
+	c.Args = append(c.Args, os.Args[0])
+	c.Stdout = os.Stdout
+	if text == wrapped {
+		c.Stdout = writerFunc(os.Stdout.Write)
+	}
+	fmt.Println("ended:", runner.Run(ctx, c))
+}
+
+// actAsChild reports each signal, and lingers after the first so that a duplicate would show.
+func actAsChild(signals <-chan os.Signal) {
+	fmt.Println("ready")
+	for linger := time.Minute; ; linger = 700 * time.Millisecond {
+		select {
+		case sig := <-signals:
+			fmt.Println(sig)
+		case <-time.After(linger):
+			fmt.Println("saved")
+			return
+		}
+	}
+}
+
+const (
+	direct  = `exec "$0" as-child`
+	wrapped = `"$0" as-child; echo unreachable`
+)
+
+// startParent runs a parent with no terminal until its child is ready.
+func startParent(t *testing.T, text string) (pid int, lines *bufio.Scanner) {
+	t.Helper()
+	cmd := exec.Command(os.Args[0], text, "as-parent")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdout, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	lines = bufio.NewScanner(stdout)
+	awaitLine(t, lines, "ready")
+	return cmd.Process.Pid, lines
+}
+
+func awaitGracefulEnd(t *testing.T, lines *bufio.Scanner, sig os.Signal, result string) {
+	t.Helper()
+	for _, want := range []string{sig.String(), "saved", result} {
+		awaitLine(t, lines, want)
+	}
+}
+
+func TestEachSignalArrivesOnce(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		for target, sign := range map[string]int{"process": 1, "group": -1} {
+			t.Run(sig.String()+" to the "+target, func(t *testing.T) {
+				t.Parallel()
+				pid, lines := startParent(t, direct)
+				require.NoError(t, syscall.Kill(sign*pid, sig))
+				awaitGracefulEnd(t, lines, sig, "ended: <nil>")
+			})
+		}
+	}
+}
+
+func TestTerminationOutlivesAWrapperScript(t *testing.T) {
+	t.Parallel()
+	pid, lines := startParent(t, wrapped)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGTERM))
+	awaitGracefulEnd(t, lines, syscall.SIGTERM, "exit status 143")
+}
+
+func TestCtrlCOnATerminalArrivesOnce(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command(os.Args[0], direct, "as-parent")
+	terminal, err := pty.Start(cmd)
+	require.NoError(t, err)
+	defer func() { _ = terminal.Close() }()
+	lines := bufio.NewScanner(terminal)
+	awaitLine(t, lines, "ready")
+	_, err = terminal.WriteString("\x03")
+	require.NoError(t, err)
+	awaitGracefulEnd(t, lines, os.Interrupt, "ended: <nil>")
+	require.NoError(t, cmd.Wait())
+}
+
+func TestChildIsTerminatedWhenTheParentIsKilled(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a parent-death signal")
+	}
+	t.Parallel()
+	pid, lines := startParent(t, direct)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	awaitLine(t, lines, "terminated")
+}
