@@ -1,0 +1,117 @@
+// Package cli reads Terragrunt's command line, in the spellings of both generations.
+//
+// urfave/cli cannot tell Terragrunt's flags from Terraform's, so the arguments are first rewritten to
+// "COMMAND --our=flags -- other words", by the table in internal/flags, and it parses and dispatches that.
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/terragrunt/terragrunt/internal/flags"
+	"github.com/terragrunt/terragrunt/internal/invocation"
+)
+
+const program = "terragrunt"
+
+// Parse reads args, which do not include the program's name, and the variables in env. An error is the user's mistake,
+// or a failure to write.
+//
+// It returns nil, nil when it has answered on stdout by itself: help, the version, a completion script or the strict
+// controls. Help for a Terraform command, such as "plan -help", is returned as a run of that command.
+func Parse(args []string, env map[string]string, version string, stdout io.Writer) (*invocation.Invocation, error) {
+	inv := &invocation.Invocation{}
+	table := flags.New(inv)
+	line, err := rewrite(table, args)
+	if err != nil {
+		return nil, err
+	}
+
+	var answer string
+	switch line.command.ID {
+	case invocation.Help:
+		answer, err = help(table, line.words)
+	case invocation.Version:
+		answer = fmt.Sprintf("%s version %s\n", program, version)
+	default:
+		err = dispatch(table, line, func(typed typedValues, words []string) error {
+			r := reader{inv: inv, table: table, line: line, env: env}
+			if err := r.read(typed, words); err != nil {
+				return err
+			}
+			answer, err = ownAnswer(table, line.command, inv)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if answer == "" {
+		return inv, nil
+	}
+	if _, err := io.WriteString(stdout, answer); err != nil {
+		return nil, fmt.Errorf("write to standard output: %w", err)
+	}
+	return nil, nil
+}
+
+// ownAnswer returns what to print for an invocation that needs nothing but the table, or "" for any other.
+func ownAnswer(table flags.Table, command flags.Command, inv *invocation.Invocation) (string, error) {
+	switch inv.Command {
+	case invocation.Completion:
+		return completionScript(table, inv.Args[0])
+	case invocation.InfoStrict:
+		return strictControls(inv.Args), nil
+	case invocation.Run, invocation.Exec:
+		if len(inv.Args) == 0 {
+			return commandHelp(command), nil
+		}
+	}
+	return "", nil
+}
+
+// typedValues holds what was typed for each flag, by its current name.
+type typedValues map[string]*occurrences
+
+// occurrences collects a flag's values unchecked. Checking them later keeps urfave/cli from quoting one in an error.
+type occurrences []string
+
+func (o *occurrences) Set(value string) error {
+	*o = append(*o, value)
+	return nil
+}
+
+func (o *occurrences) String() string { return "" }
+
+// dispatch has urfave/cli parse the rewritten line, declaring to it no command but the one that was invoked.
+func dispatch(table flags.Table, l line, action func(typed typedValues, words []string) error) error {
+	typed := typedValues{}
+	command := &urfave.Command{
+		Name:     l.command.Name,
+		HideHelp: true,
+		Action:   func(ctx *urfave.Context) error { return action(typed, ctx.Args().Slice()) },
+	}
+	for _, group := range table.Accepted(l.command) {
+		for _, f := range group.Flags {
+			typed[f.Name] = &occurrences{}
+			command.Flags = append(command.Flags, &urfave.GenericFlag{Name: f.Name, Value: typed[f.Name]})
+		}
+	}
+	// Whatever is left unset here, urfave/cli takes from the process or from its own globals.
+	app := &urfave.App{
+		Name:            program,
+		HelpName:        program,
+		Commands:        []*urfave.Command{command},
+		Compiled:        time.Unix(0, 0),
+		HideHelp:        true,
+		HideHelpCommand: true,
+		HideVersion:     true,
+		Writer:          io.Discard,
+		ErrWriter:       io.Discard,
+		ExitErrHandler:  func(*urfave.Context, error) {},
+	}
+	return app.Run(append([]string{program, command.Name}, l.arguments()...))
+}

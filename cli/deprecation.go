@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terragrunt/terragrunt/internal/flags"
+)
+
+// deprecation is one use of something deprecated.
+type deprecation struct {
+	what string
+	// replacement is empty when there is none.
+	replacement string
+	// controls each turn the use into an error.
+	controls []string
+	quiet    bool
+}
+
+// judge warns of each deprecated spelling, or refuses it under a strict control.
+func (r reader) judge(settings []setting) error {
+	for _, d := range r.deprecations(settings) {
+		message := d.what + " is deprecated"
+		if d.replacement != "" {
+			message += "; use " + d.replacement
+		}
+		if i := slices.IndexFunc(d.controls, r.inv.Global.Strict); i >= 0 {
+			return fmt.Errorf("%s (refused by the strict control %s)", message, d.controls[i])
+		}
+		if !d.quiet {
+			r.warn("%s", message)
+		}
+	}
+	return nil
+}
+
+// deprecations lists what the invocation uses. A legacy invocation is quiet about all that 0.67 was quiet about, so that
+// its scripts see the output that they always saw.
+func (r reader) deprecations(settings []setting) []deprecation {
+	var found []deprecation
+	quiet := r.inv.Legacy
+	if d := r.line.command.Deprecation; d != nil {
+		found = append(found, deprecation{"the command '" + r.line.name + "'", "'" + d.Replacement + "'", d.Controls, !d.Warn})
+	}
+	for _, u := range r.line.uses {
+		if u.isLegacy() {
+			controls := []string{flags.PrefixedFlags, flags.DeprecatedFlags}
+			found = append(found, deprecation{flags.Dashed(u.name), currentFlag(u.flag), controls, quiet})
+		}
+	}
+	for _, s := range settings {
+		if s.variable.IsLegacy() {
+			controls := []string{flags.PrefixedEnvVars, flags.DeprecatedEnvVars}
+			found = append(found, deprecation{s.variable.Name, currentVariable(s.flag), controls, quiet})
+		}
+		if s.flag.Control != "" {
+			// A legacy spelling of the flag has had its warning above.
+			label := r.label(s)
+			warned := s.variable.IsLegacy() || strings.HasPrefix(label, "--"+flags.LegacyPrefix)
+			found = append(found, deprecation{label, "", []string{s.flag.Control}, quiet || warned})
+		}
+	}
+	return found
+}
+
+func currentFlag(f flags.Flag) string {
+	if f.Name == f.Legacy {
+		return ""
+	}
+	return flags.Dashed(f.Name)
+}
+
+func currentVariable(f flags.Flag) string {
+	if f.Variables[0].IsLegacy() {
+		return ""
+	}
+	return f.Variables[0].Name
+}

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terragrunt/terragrunt/internal/flags"
+	"github.com/terragrunt/terragrunt/internal/invocation"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
+)
+
+const separator = "--"
+
+// line is a command line sorted into the command, Terragrunt's flags and the rest.
+type line struct {
+	command flags.Command
+	// name is the command as typed.
+	name string
+	// unknown says that the table has no such command, so that it is an error unless validation is turned off.
+	unknown bool
+	uses    []use
+	// words are the operands, and Terraform's or the program's words, in the order typed.
+	words []string
+	// strays are names with the legacy prefix that mean nothing to Terragrunt, and so are among the words.
+	strays []string
+}
+
+// use is one use of a flag of Terragrunt's.
+type use struct {
+	flag flags.Flag
+	// name is as typed, without dashes.
+	name  string
+	value string
+	// ignored says that the command merely tolerates the flag.
+	ignored bool
+}
+
+func (u use) isLegacy() bool {
+	return strings.HasPrefix(u.name, flags.LegacyPrefix)
+}
+
+// arguments returns what follows the command in the form that urfave/cli can parse.
+func (l line) arguments() []string {
+	var args []string
+	for _, u := range l.uses {
+		if !u.ignored {
+			args = append(args, "--"+u.flag.Name+"="+u.value)
+		}
+	}
+	return slices.Concat(args, []string{separator}, l.words)
+}
+
+// rewrite sorts args. It looks at no value and no variable, and changes nothing.
+func rewrite(table flags.Table, args []string) (line, error) {
+	before, after := args, []string(nil)
+	if i := slices.Index(args, separator); i >= 0 {
+		before, after = args[:i], args[i+1:]
+	}
+	o, err := survey(table, before)
+	if err != nil {
+		return line{}, err
+	}
+	switch {
+	case o.version:
+		return line{command: named(table, "version")}, nil
+	case len(o.words) == 0 && len(after) > 0:
+		return rewrite(table, append([]string{"run"}, args...))
+	case len(o.words) == 0 && len(before) > 0 && !o.help:
+		// An empty shell variable can make a flag swallow the command, which must not pass for success.
+		return line{}, fmt.Errorf("no command; see '%s help'", program)
+	}
+
+	command, length, known := match(table, o.words)
+	switch {
+	case command.ID == invocation.Help:
+		return helpLine(table, o.words[length:]), nil
+	case !known && (len(o.words) == 0 || len(subcommands(table, o.words[0])) > 0):
+		if len(o.words) > 1 {
+			return line{}, unknownCommand(table, strings.Join(o.words[:2], " "))
+		}
+		return helpLine(table, o.words), nil
+	case !known:
+		command, length = table.Bare(o.words[0]), 1
+		command.Name = "run" // the word may be anything, and urfave/cli must be able to dispatch on the name
+	}
+
+	s := splitter{
+		line:      line{command: command, name: strings.Join(o.words[:length], " "), unknown: !known},
+		table:     table,
+		accepted:  table.Accepted(command),
+		terraform: terraformCommand(command, o.words[length:], after),
+	}
+	if o.help && s.terraform == "" {
+		return helpLine(table, o.words[:length]), nil
+	}
+	if err := s.split(before, o.positions[:length]); err != nil {
+		return line{}, err
+	}
+	s.words = append(s.words, after...)
+	return s.line, nil
+}
+
+func helpLine(table flags.Table, topic []string) line {
+	return line{command: named(table, "help"), words: topic}
+}
+
+// outline is what can be told of a line before its command is known.
+type outline struct {
+	// words are those that are neither flags nor values, and positions says where each stands.
+	words         []string
+	positions     []int
+	help, version bool
+}
+
+func survey(table flags.Table, args []string) (outline, error) {
+	var o outline
+	for i := 0; i < len(args); i++ {
+		name := tfargs.FlagName(args[i])
+		switch {
+		case name == "":
+			o.words, o.positions = append(o.words, args[i]), append(o.positions, i)
+		case isHelp(name):
+			o.help = true
+		case name == "version" || name == "v":
+			o.version = true
+		default:
+			f, ours := table.Anywhere(name)
+			// Once the command is known, its flags are the only ones of Terragrunt's: "plan -exclude X" is not find's.
+			if command, _, known := match(table, o.words); ours && known {
+				f, _, ours = lookup(table, table.Accepted(command), name)
+			}
+			switch {
+			case ours && takesNextWord(f, args[i]):
+				i++
+			case !ours && len(o.words) == 0:
+				return outline{}, unknownFlag(name, "", table.Accepted(named(table, "run")))
+			case !ours:
+				i += tfargs.Span(args[i:]) - 1
+			}
+		}
+	}
+	return o, nil
+}
+
+func isHelp(name string) bool {
+	return name == "help" || name == "h"
+}
+
+func takesNextWord(f flags.Flag, word string) bool {
+	return f.Value.Kind != flags.Switch && !strings.Contains(word, "=")
+}
+
+// lookup finds a flag among those that a command accepts, or else among those that every command tolerates.
+func lookup(table flags.Table, accepted []flags.Group, name string) (f flags.Flag, ignored, found bool) {
+	if f, found = flags.Lookup(accepted, name); found {
+		return f, false, true
+	}
+	f, found = table.Tolerated(name)
+	return f, found, found
+}
+
+// match finds the command with the longest name that words start with, and says how many words that name has.
+func match(table flags.Table, words []string) (command flags.Command, length int, found bool) {
+	for _, c := range table.Commands {
+		for _, name := range c.Names() {
+			path := strings.Fields(name)
+			if len(path) > length && len(path) <= len(words) && slices.Equal(path, words[:len(path)]) {
+				command, length = c, len(path)
+			}
+		}
+	}
+	return command, length, length > 0
+}
+
+func named(table flags.Table, name string) flags.Command {
+	command, _, _ := match(table, strings.Fields(name))
+	return command
+}
+
+// subcommands returns the commands under a word such as "stack".
+func subcommands(table flags.Table, parent string) []flags.Command {
+	return slices.DeleteFunc(slices.Clone(table.Commands), func(c flags.Command) bool {
+		return c.Section == "" || !strings.HasPrefix(c.Name, parent+" ")
+	})
+}
+
+func runsTerraform(c flags.Command) bool {
+	return c.Forwarding == flags.ForwardsOperands || c.Forwarding == flags.ForwardsAll
+}
+
+// terraformCommand returns the Terraform command that the line runs, or "".
+func terraformCommand(c flags.Command, operands, afterSeparator []string) string {
+	switch {
+	case c.Terraform != "" || !runsTerraform(c):
+		return c.Terraform
+	case len(operands) > 0:
+		return operands[0]
+	}
+	return tfargs.Parse(afterSeparator).Name
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terragrunt/terragrunt/internal/flags"
+	"github.com/terragrunt/terragrunt/internal/invocation"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
+)
+
+// splitter sorts the words before the separator, once the command is known.
+type splitter struct {
+	line
+	table     flags.Table
+	accepted  []flags.Group
+	terraform string
+}
+
+// split sorts args, in which the command's own words stand at the given positions.
+func (s *splitter) split(args []string, command []int) error {
+	for i := 0; i < len(args); {
+		if slices.Contains(command, i) {
+			i++
+			continue
+		}
+		taken, err := s.take(args[i:], i > command[0])
+		if err != nil {
+			return err
+		}
+		i += taken
+	}
+	return nil
+}
+
+// take sorts the first argument in args, and says how many words that was.
+func (s *splitter) take(args []string, afterCommand bool) (int, error) {
+	name := tfargs.FlagName(args[0])
+	switch {
+	case name == "" || s.isSharedWithTerraform(args[0], name):
+		return s.forward(args), nil
+	case isHelp(name):
+		s.words = append(s.words, "-help")
+		return 1, nil
+	}
+	if f, ignored, found := lookup(s.table, s.accepted, name); found {
+		return s.keep(use{flag: f, name: name, ignored: ignored}, args)
+	}
+	switch forwarding := s.command.Forwarding; {
+	case forwarding == flags.ForwardsAll && afterCommand:
+		if strings.HasPrefix(name, flags.LegacyPrefix) {
+			s.strays = append(s.strays, name)
+		}
+		return s.forward(args), nil
+	case forwarding == flags.ForwardsVariables && (name == "var" || name == "var-file"):
+		return s.forward(args), nil
+	case forwarding == flags.ForwardsOperands || s.command.ID == invocation.Exec || s.command.ID == invocation.Drift:
+		return 0, fmt.Errorf("%w; flags that are not Terragrunt's go after --", unknownFlag(name, s.name, s.accepted))
+	}
+	return 0, unknownFlag(name, s.name, s.accepted)
+}
+
+// isSharedWithTerraform reports whether a word is Terraform's flag, written with one dash, although Terragrunt has one
+// of that name.
+func (s *splitter) isSharedWithTerraform(word, name string) bool {
+	if strings.HasPrefix(word, "--") {
+		return false
+	}
+	switch name {
+	case "parallelism":
+		return s.terraform != "" || s.command.ID == invocation.Drift
+	case "filter":
+		return s.terraform == "test"
+	case "config":
+		return s.terraform == "import"
+	}
+	return false
+}
+
+func (s *splitter) forward(args []string) int {
+	span := tfargs.Span(args)
+	s.words = append(s.words, args[:span]...)
+	return span
+}
+
+func (s *splitter) keep(u use, args []string) (int, error) {
+	taken := 1
+	_, value, attached := strings.Cut(args[0], "=")
+	switch {
+	case attached:
+		u.value = value
+	case !takesNextWord(u.flag, args[0]):
+		u.value = "true"
+	case len(args) == 1:
+		return 0, fmt.Errorf("flag %s needs a value", flags.Dashed(u.name))
+	default:
+		u.value, taken = args[1], 2
+	}
+	repeated := slices.ContainsFunc(s.uses, func(earlier use) bool { return earlier.flag.Name == u.flag.Name })
+	if repeated && u.flag.Value.Kind != flags.List && !u.flag.Repeatable {
+		return 0, fmt.Errorf("flag %s is given twice", flags.Dashed(u.name))
+	}
+	s.uses = append(s.uses, u)
+	return taken, nil
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/terragrunt/terragrunt/internal/flags"
+)
+
+func unknownCommand(table flags.Table, name string) error {
+	var names []string
+	for _, c := range table.Commands {
+		parent, _, _ := strings.Cut(c.Name, " ")
+		names = append(append(names, c.Names()...), parent)
+	}
+	if near := nearest(name, names); near != "" {
+		return fmt.Errorf("unknown command %q (did you mean %q?)", name, near)
+	}
+	if parent, _, nested := strings.Cut(name, " "); nested {
+		return fmt.Errorf("unknown command %q; see '%s help %s'", name, program, parent)
+	}
+	return fmt.Errorf("unknown command %q; see '%s help', or hand it to Terraform with '%[2]s run -- %[1]s'", name, program)
+}
+
+// unknownFlag names the flag, but never its value. The command is empty when it is not known yet.
+func unknownFlag(name, command string, accepted []flags.Group) error {
+	if command != "" {
+		command = " for '" + command + "'"
+	}
+	return fmt.Errorf("unknown flag %s%s%s", flags.Dashed(name), command, flagHint(name, accepted))
+}
+
+// flagHint returns a suggestion to follow a misspelt flag's name, or "".
+func flagHint(name string, accepted []flags.Group) string {
+	var names []string
+	for _, group := range accepted {
+		for _, f := range group.Flags {
+			names = append(names, f.Name, f.Legacy)
+		}
+	}
+	if near := nearest(name, names); near != "" {
+		return " (did you mean " + flags.Dashed(near) + "?)"
+	}
+	return ""
+}
+
+// nearest returns the candidate that word is most likely a slip for, or "" when none is close.
+func nearest(word string, candidates []string) string {
+	const slips = 2 // enough for two letters that changed places
+	best, bestDistance := "", min(slips, len(word)/2)+1
+	for _, candidate := range candidates {
+		if distance := levenshtein.Distance(word, candidate, nil); distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}

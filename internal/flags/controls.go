@@ -1,0 +1,84 @@
+package flags
+
+// The strict controls that refuse a legacy spelling, whichever it is.
+const (
+	DeprecatedFlags   = "deprecated-flags"
+	PrefixedFlags     = "terragrunt-prefix-flags"
+	DeprecatedEnvVars = "deprecated-env-vars"
+	PrefixedEnvVars   = "terragrunt-prefix-env-vars"
+)
+
+// The strict controls that rows of the table name. Most share the name of the flag that they refuse.
+const (
+	cliRedesign                = "cli-redesign"
+	defaultCommands            = "default-commands"
+	deprecatedCommands         = "deprecated-commands"
+	deprecatedHiddenFlag       = "deprecated-hidden-flag"
+	disableCommandValidation   = "disable-command-validation"
+	disableDependentModules    = "disable-dependent-modules"
+	legacyAll                  = "legacy-all"
+	legacyLogs                 = "legacy-logs"
+	noDestroyDependenciesCheck = "no-destroy-dependencies-check"
+	queueExcludeExternal       = "queue-exclude-external"
+	queueStrictInclude         = "queue-strict-include"
+	unitsThatInclude           = "units-that-include"
+)
+
+// Control is a strict control: it turns the use of something deprecated into an error.
+type Control struct {
+	Name string
+	Help string
+}
+
+// Controls returns every strict control.
+func Controls() []Control {
+	controls := []Control{
+		{"bare-include", "Refuses an include block without a label."},
+		{cliRedesign, "Refuses the commands that were renamed after 0.67, and those of default-commands."},
+		{defaultCommands, "Refuses a Terraform command that is not a shortcut, unless it follows run."},
+		{deprecatedCommands, "Refuses every legacy command."},
+		{"deprecated-configs", "Turns on require-explicit-bootstrap and skip-dependencies-inputs."},
+		{DeprecatedEnvVars, "Refuses TERRAGRUNT_ variables."},
+		{DeprecatedFlags, "Refuses --terragrunt- flags."},
+		{deprecatedHiddenFlag, "Refuses --hidden."},
+		{disableCommandValidation, "Refuses --disable-command-validation."},
+		{disableDependentModules, "Refuses --disable-dependent-modules."},
+		{"double-star", "Has no effect."},
+		{"fast-copy", "Has no effect."},
+		{legacyAll, "Refuses plan-all and its kin, spin-up and tear-down."},
+		{"legacy-gcs-public-prefix", "Has no effect."},
+		{"legacy-internal-tflint", "Has no effect."},
+		{legacyLogs, "Refuses the flags that --log-format replaced."},
+		{noDestroyDependenciesCheck, "Refuses --no-destroy-dependencies-check."},
+		{queueExcludeExternal, "Refuses --queue-exclude-external."},
+		{queueStrictInclude, "Refuses --queue-strict-include."},
+		{"require-explicit-bootstrap", "Refuses to create a backend without --backend-bootstrap."},
+		{"root-terragrunt-hcl", "Refuses find_in_parent_folders() for a root named terragrunt.hcl."},
+		{"skip-dependencies-inputs", "Refuses dependency.NAME.inputs."},
+		{PrefixedEnvVars, "Refuses TERRAGRUNT_ variables."},
+		{PrefixedFlags, "Refuses --terragrunt- flags."},
+		{unitsThatInclude, "Refuses --units-that-include."},
+	}
+	for _, old := range runAllNames() {
+		controls = append(controls, Control{old.name, "Refuses the command " + old.name + "."})
+	}
+	return controls
+}
+
+// ControlNames returns the names of the strict controls.
+func ControlNames() []string {
+	var names []string
+	for _, control := range Controls() {
+		names = append(names, control.Name)
+	}
+	return names
+}
+
+// Experiments returns the names that --experiment accepts.
+func Experiments() []string {
+	return []string{
+		"auto-provider-cache-dir", "azure-backend", "cas", "catalog-redesign", "cli-redesign", "dag-queue-display",
+		"deep-merge", "dependency-fetch-output-from-state", "filter-flag", "iac-engine", "mark-many-as-read",
+		"opt-out-auth", "report", "runner-pool", "slow-task-reporting", "stack-dependencies", "stacks", "symlinks",
+	}
+}
