@@ -1,0 +1,186 @@
+package hclfile
+
+import (
+	"bytes"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// HCL parses and evaluates by recursion, and Go cannot recover from a stack overflow, so depth is measured beforehand.
+const (
+	maxDepth = 1000
+	// maxChain bounds a flat chain such as 1 + 1 + ..., which parses in a loop but is evaluated by recursion.
+	maxChain = 100_000
+	// firstPrefix is how much is lexed at first. Tokens are large, so a deep file is best refused by its beginning.
+	firstPrefix = 64 << 10
+)
+
+type lexer func(src []byte, path string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
+
+func checkConfig(src []byte, path string) hcl.Diagnostics {
+	return checkTokens(src, path, hclsyntax.LexConfig)
+}
+
+func checkTemplate(src []byte, path string) hcl.Diagnostics {
+	return checkTokens(src, path, hclsyntax.LexTemplate)
+}
+
+func checkTokens(src []byte, path string, lex lexer) hcl.Diagnostics {
+	if !mayExceedLimits(src) {
+		return nil
+	}
+	for size := firstPrefix; ; size *= 8 {
+		// The parser reports what the lexer finds wrong.
+		tokens, _ := lex(src[:min(size, len(src))], path, hcl.InitialPos)
+		whole := size >= len(src)
+		if !whole {
+			tokens = beforeOpenComment(tokens)
+		}
+		if diags := measure(tokens); diags != nil || whole {
+			return diags
+		}
+	}
+}
+
+// mayExceedLimits counts the characters that can begin a level, wherever they stand.
+func mayExceedLimits(src []byte) bool {
+	if len(src) <= maxDepth || len(src) > maxChain {
+		return len(src) > maxChain
+	}
+	openers := 0
+	for _, c := range []byte("([{?!-*") {
+		openers += bytes.Count(src, []byte{c})
+	}
+	return openers > maxDepth
+}
+
+// beforeOpenComment drops a /* comment whose end was cut off, as the lexer takes its text for code.
+func beforeOpenComment(tokens hclsyntax.Tokens) hclsyntax.Tokens {
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Type == hclsyntax.TokenSlash && tokens[i].Type == hclsyntax.TokenStar {
+			return tokens[:i-1]
+		}
+	}
+	return tokens
+}
+
+// level is an open bracket or template sequence, with the expression that is being read inside it.
+type level struct {
+	closer hclsyntax.TokenType
+	// lineEnds says that a newline ends an expression here.
+	lineEnds bool
+	// baseDepth and baseChain are the counts with which each expression at this level begins.
+	baseDepth, baseChain int
+	depth, chain         int
+}
+
+func (l *level) endExpression() { l.depth, l.chain = l.baseDepth, l.baseChain }
+
+// gauge follows how deep the parser would be at each token.
+type gauge struct {
+	level
+	outer []level
+	// unary counts the operators ahead of the coming operand; directives the open %{if} and %{for}.
+	unary, directives int
+	previous          hclsyntax.TokenType
+}
+
+func measure(tokens hclsyntax.Tokens) hcl.Diagnostics {
+	g := gauge{level: level{lineEnds: true}}
+	for _, token := range tokens {
+		g.advance(token)
+		if g.depth+g.unary+g.directives > maxDepth {
+			return tooDeep(token.Range)
+		}
+		if g.chain > maxChain {
+			return refusal(token.Range, "Expression too long", "The limit is 100,000 operators in one expression.")
+		}
+	}
+	return nil
+}
+
+func (g *gauge) advance(token hclsyntax.Token) {
+	unary := 0
+	switch token.Type {
+	case hclsyntax.TokenNewline, hclsyntax.TokenComment:
+		if g.lineEnds && bytes.HasSuffix(token.Bytes, []byte("\n")) {
+			g.endExpression()
+		}
+		return
+	case hclsyntax.TokenComma, hclsyntax.TokenEqual:
+		g.endExpression()
+	case hclsyntax.TokenOParen:
+		g.open(hclsyntax.TokenCParen)
+	case hclsyntax.TokenOBrack:
+		g.chain++
+		g.open(hclsyntax.TokenCBrack)
+	case hclsyntax.TokenOBrace:
+		g.open(hclsyntax.TokenCBrace)
+	case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		g.open(hclsyntax.TokenTemplateSeqEnd)
+	case hclsyntax.TokenOQuote:
+		// Operators ahead of a string enclose the sequences inside it.
+		g.depth += g.unary
+	case g.closer:
+		g.close()
+	case hclsyntax.TokenQuestion:
+		g.depth++
+	case hclsyntax.TokenIdent:
+		g.keyword(string(token.Bytes))
+	case hclsyntax.TokenBang, hclsyntax.TokenMinus:
+		if endsOperand(g.previous) {
+			g.chain++
+		} else {
+			unary = g.unary + 1
+		}
+	case hclsyntax.TokenStar:
+		if g.previous == hclsyntax.TokenOBrack {
+			// What follows a [*] is parsed inside it.
+			g.outer[len(g.outer)-1].depth++
+		}
+		g.chain++
+	case hclsyntax.TokenPlus, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+		hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+		hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+		g.chain++
+	}
+	g.unary, g.previous = unary, token.Type
+}
+
+func (g *gauge) open(closer hclsyntax.TokenType) {
+	g.outer = append(g.outer, g.level)
+	g.level = level{closer: closer, lineEnds: closer == hclsyntax.TokenCBrace, baseDepth: g.depth + g.unary + 1, baseChain: g.chain}
+	g.endExpression()
+}
+
+func (g *gauge) close() {
+	if last := len(g.outer) - 1; last >= 0 {
+		g.level, g.outer = g.outer[last], g.outer[:last]
+	}
+}
+
+func (g *gauge) keyword(word string) {
+	switch {
+	case g.previous == hclsyntax.TokenOBrace && word == "for":
+		g.lineEnds = false
+	case g.previous != hclsyntax.TokenTemplateControl:
+	case word == "if" || word == "for":
+		g.directives++
+	case word == "endif" || word == "endfor":
+		g.directives = max(g.directives-1, 0)
+	}
+}
+
+func endsOperand(t hclsyntax.TokenType) bool {
+	switch t {
+	case hclsyntax.TokenIdent, hclsyntax.TokenNumberLit, hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc,
+		hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace:
+		return true
+	}
+	return false
+}
+
+func tooDeep(where hcl.Range) hcl.Diagnostics {
+	return refusal(where, "Nested too deeply", "The limit is 1,000 levels of brackets, templates, unary operators and conditionals.")
+}
