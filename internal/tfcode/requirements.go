@@ -1,0 +1,99 @@
+package tfcode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Requirements is what init must provide for a module and its local child modules.
+type Requirements struct {
+	// Fingerprint changes with the module calls, the required and implied providers, the type of the backend or cloud
+	// block, the presence of encryption and the content of broken files. It ignores other edits, the lock file and the
+	// folder's own place.
+	Fingerprint string
+	// BackendFingerprint changes with the type and settings of the backend or cloud block. It is "" without one.
+	BackendFingerprint string
+	// Providers has the namespace/name of each provider that is not built in, sorted.
+	Providers []string
+	// HasRemoteModules also counts a module whose source is not a constant. The needs of such modules are not known.
+	HasModules, HasRemoteModules bool
+	// HasComputedCalls says that a module's source or version is an expression, as OpenTofu allows. Fingerprint then
+	// changes with every edit to the code, but cannot follow the values given to variables.
+	HasComputedCalls bool
+	// LocalDirs has the folder itself, then that of each local child module that exists. All are absolute.
+	LocalDirs []string
+}
+
+// Requirements reads dir and, recursively, its local child modules. It fails only if dir itself cannot be listed.
+func (r *Reader) Requirements(dir string) (Requirements, error) {
+	tree, err := r.tree(dir)
+	if err != nil {
+		return Requirements{}, err
+	}
+	root := tree[0]
+	needs := Requirements{BackendFingerprint: root.stateSettings, HasModules: len(root.Calls) > 0}
+	facts := []string{fmt.Sprintf("cloud %t encryption %t", root.Cloud, root.HasEncryption)}
+	if root.Backend != nil {
+		facts = append(facts, "backend "+root.Backend.Type)
+	}
+	for _, module := range tree {
+		needs.LocalDirs = append(needs.LocalDirs, module.dir)
+		for _, call := range module.Calls {
+			needs.HasRemoteModules = needs.HasRemoteModules || !call.IsLocal()
+			needs.HasComputedCalls = needs.HasComputedCalls || call.source.computed || call.version.computed
+			facts = append(facts, fmt.Sprintf("module %q %q %s %s", module.address, call.Name, call.source.text, call.version.text))
+		}
+		for _, p := range module.providers() {
+			needs.Providers = append(needs.Providers, withoutHost(p.source))
+			facts = append(facts, "provider "+p.source)
+			if p.version != "" {
+				facts = append(facts, "provider "+p.source+" "+p.version)
+			}
+		}
+	}
+	for _, module := range tree {
+		for _, file := range module.files {
+			if file.broken || needs.HasComputedCalls {
+				facts = append(facts, fmt.Sprintf("file %q %s", module.address, file.digest))
+			}
+		}
+	}
+	slices.Sort(needs.Providers)
+	needs.Providers = slices.Compact(needs.Providers)
+	needs.Fingerprint = fingerprint(facts)
+	return needs, nil
+}
+
+// providers returns each mention of a provider that is not built in, with its source filled in.
+func (m *Module) providers() []provider {
+	required := map[string]provider{}
+	var mentions []provider
+	for _, file := range m.files {
+		mentions = append(mentions, file.used...)
+		for _, p := range file.required {
+			required[p.name] = p
+		}
+	}
+	for _, p := range required {
+		mentions = append(mentions, p)
+	}
+	var external []provider
+	for _, p := range mentions {
+		p.source = strings.ToLower(cmp.Or(required[p.name].source, p.name))
+		if p.source == "terraform" || strings.HasPrefix(p.source, "terraform.io/builtin/") {
+			continue
+		}
+		if !strings.Contains(p.source, "/") {
+			p.source = "hashicorp/" + p.source
+		}
+		external = append(external, p)
+	}
+	return external
+}
+
+func withoutHost(source string) string {
+	parts := strings.Split(source, "/")
+	return strings.Join(parts[len(parts)-2:], "/")
+}
