@@ -1,0 +1,107 @@
+package funcs
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-cty-funcs/crypto"
+	"github.com/hashicorp/go-cty-funcs/uuid"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// Context is where a function is called from, and learns what the result depends on. Its methods are called while the
+// function runs, never while it is built, and only when the result depends on their answer.
+type Context interface {
+	// BaseDir is the absolute folder at which the relative paths of file functions start.
+	BaseDir() string
+	// StartDir is the absolute folder at which the relative paths of abspath start.
+	StartDir() string
+	// Getenv returns a variable of the environment, or "". It gives the home folder, for ~.
+	Getenv(name string) string
+	// NoteFile is told of each file that is read or probed, also when it is absent.
+	NoteFile(absPath string)
+	// NoteGlob is told that the files matching pattern, in doublestar's syntax, were listed below absDir.
+	NoteGlob(absDir, pattern string)
+	// NoteVolatile is told that the same call would give another result.
+	NoteVolatile()
+}
+
+// scope is a Context with the templates that are being rendered in it.
+type scope struct {
+	Context
+	depth int
+	// overruns counts how often the outermost template and those within it have reached the depth limit.
+	overruns *int
+}
+
+type builder func(scope) function.Function
+
+var builders = sync.OnceValue(func() map[string]builder {
+	toBase64 := base64.StdEncoding.EncodeToString
+	return map[string]builder{
+		"abspath":          pathFunc(scope.absPath),
+		"bcrypt":           volatile(crypto.BcryptFunc),
+		"file":             pathFunc(scope.readText),
+		"filebase64":       pathFunc(scope.readBase64),
+		"filebase64sha256": fileHashFunc(sha256.New, toBase64),
+		"filebase64sha512": fileHashFunc(sha512.New, toBase64),
+		"fileexists":       scope.fileExistsFunc,
+		"filemd5":          fileHashFunc(md5.New, hex.EncodeToString),
+		"fileset":          scope.fileSetFunc,
+		"filesha1":         fileHashFunc(sha1.New, hex.EncodeToString),
+		"filesha256":       fileHashFunc(sha256.New, hex.EncodeToString),
+		"filesha512":       fileHashFunc(sha512.New, hex.EncodeToString),
+		"pathexpand":       pathFunc(scope.expandHome),
+		"timestamp":        volatile(fixedFunc(cty.String, timestamp)),
+		"uuid":             volatile(uuid.V4Func),
+	}
+})
+
+// Contextual builds the function of that name for c, if it is one of ContextualNames.
+func Contextual(name string, c Context) (function.Function, bool) {
+	return scope{Context: c}.function(name)
+}
+
+// ContextualNames returns the sorted names of the functions that need a Context.
+func ContextualNames() []string {
+	names := append(slices.Collect(maps.Keys(builders())), "templatefile", "templatestring")
+	slices.Sort(names)
+	return names
+}
+
+func (s scope) function(name string) (function.Function, bool) {
+	// Templates call the other functions, so a table that held them would refer to itself.
+	switch name {
+	case "templatefile":
+		return guarded(fixedFunc(cty.DynamicPseudoType, s.templateFile, stringParam("path"), anyParam("vars"))), true
+	case "templatestring":
+		return guarded(fixedFunc(cty.DynamicPseudoType, s.templateString, stringParam("template"), anyParam("vars"))), true
+	}
+	build, ok := builders()[name]
+	if !ok {
+		return function.Function{}, false
+	}
+	return guarded(build(s)), true
+}
+
+func volatile(f function.Function) builder {
+	return func(s scope) function.Function {
+		return variadicFunc(cty.String, func(args []cty.Value) (cty.Value, error) {
+			s.NoteVolatile()
+			return f.Call(args)
+		}, f.Params(), f.VarParam())
+	}
+}
+
+func timestamp([]cty.Value) (cty.Value, error) {
+	return cty.StringVal(time.Now().UTC().Format(time.RFC3339)), nil
+}
