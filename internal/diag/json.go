@@ -1,0 +1,53 @@
+package diag
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+type jsonDiagnostic struct {
+	Range    *jsonRange `json:"range,omitempty"`
+	Snippet  *snippet   `json:"snippet,omitempty"`
+	Summary  string     `json:"summary"`
+	Detail   string     `json:"detail"`
+	Severity string     `json:"severity"`
+}
+
+type jsonRange struct {
+	Filename string  `json:"filename"`
+	Start    jsonPos `json:"start"`
+	End      jsonPos `json:"end"`
+}
+
+type jsonPos struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+	Byte   int `json:"byte"`
+}
+
+// JSON prints diags in the order given, as an array on one line, or nothing if there are none. A diagnostic has no
+// range if it has no position, and no snippet if its file cannot be read as text.
+func JSON(w io.Writer, diags hcl.Diagnostics) error {
+	var files sources
+	items := make([]jsonDiagnostic, len(diags))
+	for i, d := range diags {
+		item := jsonDiagnostic{Snippet: files.snippet(d), Summary: d.Summary, Detail: shorten(d.Detail, maxDetailWidth), Severity: "error"}
+		if d.Severity == hcl.DiagWarning {
+			item.Severity = "warning"
+		}
+		if r := d.Subject; r != nil {
+			item.Range = &jsonRange{Filename: r.Filename, Start: jsonPos(r.Start), End: jsonPos(r.End)}
+		}
+		items[i] = item
+	}
+	return writeArray(w, items)
+}
+
+func writeArray[T any](w io.Writer, items []T) error {
+	if len(items) == 0 {
+		return nil
+	}
+	return json.NewEncoder(w).Encode(items)
+}
