@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,19 +29,25 @@ type Masker struct {
 }
 
 // NewMasker returns a Masker for the secrets as they are, and as JSON, URL and base64 encoding write them.
+// The leaves of a secret that holds JSON are secrets too.
 func NewMasker(secrets []string) *Masker {
 	m := &Masker{whole: map[string]bool{}, byPrefix: map[string][]string{}}
+	leaves := secretSet{}
 	for _, secret := range secrets {
+		leaves[secret] = struct{}{}
+		if inner, ok := DecodeJSON(secret); ok {
+			leaves.addLeaves(inner)
+		}
+	}
+	for secret := range leaves {
 		for _, form := range spellings(secret) {
-			if form == "" || m.whole[form] {
-				continue
-			}
 			m.whole[form] = true
 			if len(form) >= minSubstring && len(secret) >= minSubstring {
 				m.byPrefix[form[:minSubstring]] = append(m.byPrefix[form[:minSubstring]], form)
 			}
 		}
 	}
+	delete(m.whole, "")
 	return m
 }
 
@@ -55,7 +62,8 @@ func spellings(secret string) []string {
 	if encoded, err := json.Marshal(normal); err == nil {
 		forms = append(forms, string(encoded[1:len(encoded)-1]))
 	}
-	return forms
+	slices.Sort(forms)
+	return slices.Compact(forms)
 }
 
 // Text replaces each stretch of text that secrets cover, overlapping ones included, with Hidden.

@@ -11,7 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// checkPlannable refuses what Terraform would not refuse by itself. A provider commonly takes an unknown setting for
+// checkPlannable refuses what Terraform would not refuse clearly. A provider commonly takes an unknown setting for
 // an absent one, and would then plan against its default account, region or cluster.
 func (m *module) checkPlannable(inputs map[string]cty.Value) error {
 	cannot := func(block *hcl.Block, reason string) error {
@@ -30,6 +30,13 @@ func (m *module) checkPlannable(inputs map[string]cty.Value) error {
 	for _, block := range slices.Concat(m.blocksOf("terraform"), m.blocksOf("provider")) {
 		if input := flow.unknownIn(references(block.Body)); input != "" {
 			return cannot(block, fmt.Sprintf("the %s block depends on the input %q", block.Type, input))
+		}
+	}
+	for _, call := range m.blocksOf("module") {
+		for _, attribute := range contentOf(call.Body, []string{"source", "version"}).Attributes {
+			if input := flow.unknownIn(attribute.Expr.Variables()); input != "" {
+				return cannot(call, fmt.Sprintf("the module's %s depends on the input %q", attribute.Name, input))
+			}
 		}
 	}
 	return nil
@@ -89,7 +96,7 @@ var (
 	// quotation is the indented code and values under a heading, whose words are the user's or say nothing of the cause.
 	quotation    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ {2,}.*$`) })
 	unknownCause = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(determined|known) until (after )?apply|known (only )?after apply|not (yet known|known yet)` +
+		return regexp.MustCompile(`(?i)(determined|known) until (after |the )?apply|known (only )?after apply|not (yet known|known yet)` +
 			`|must be (a )?known|unknown (configuration )?value|value is unknown|in (a )?static context|unable to compute static value`)
 	})
 )

@@ -64,12 +64,13 @@ func (d *differ) compare(path string, before, after cty.Value) {
 	if b, a := d.embedded(before), d.embedded(after); plans.Digest(b) != plans.Digest(a) && d.descend(path, b, a) {
 		return
 	}
-	if isMultiline(before) || isMultiline(after) {
-		if d.compareLines(path, before, after) {
-			return
-		}
+	if (d.isMultiline(before) || d.isMultiline(after)) && d.compareLines(path, before, after) {
+		return
 	}
-	d.leaf(path, before, after, d.show)
+	// A whole resource has no path, and its heading says enough.
+	if path != "" {
+		d.leaf(path, before, after, d.show)
+	}
 }
 
 // embedded returns what a string holds as JSON, unless the whole string is a secret, and otherwise the value itself.
@@ -189,8 +190,8 @@ func isString(value cty.Value) bool {
 	return !value.IsNull() && value.IsKnown() && value.Type() == cty.String
 }
 
-func isMultiline(value cty.Value) bool {
-	return isString(value) && strings.Contains(strings.TrimSpace(value.AsString()), "\n")
+func (d *differ) isMultiline(value cty.Value) bool {
+	return isString(value) && strings.Contains(strings.TrimSpace(d.mask.Text(value.AsString())), "\n")
 }
 
 func attributesOf(object cty.Value) map[string]cty.Value {

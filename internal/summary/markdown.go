@@ -166,7 +166,7 @@ func codeTag(name string) string { return "<code>" + entities(name, "&#%d;") + "
 func entities(name, format string) string {
 	var text strings.Builder
 	for _, r := range printable(name) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/-. ", r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/-.", r) {
 			text.WriteRune(r)
 		} else {
 			fmt.Fprintf(&text, format, r)
