@@ -37,7 +37,7 @@ func Parse(args []string, env map[string]string, version string, stdout io.Write
 	case invocation.Version:
 		answer = fmt.Sprintf("%s version %s\n", program, version)
 	default:
-		err = dispatch(table, line, func(typed typedValues, words []string) error {
+		err = dispatch(line, func(typed typedValues, words []string) error {
 			r := reader{inv: inv, table: table, line: line, env: env}
 			if err := r.read(typed, words); err != nil {
 				return err
@@ -86,18 +86,19 @@ func (o *occurrences) Set(value string) error {
 
 func (o *occurrences) String() string { return "" }
 
-// dispatch has urfave/cli parse the rewritten line, declaring to it no command but the one that was invoked.
-func dispatch(table flags.Table, l line, action func(typed typedValues, words []string) error) error {
+// dispatch has urfave/cli parse the rewritten line. Its work grows with the square of the number of flags, to several
+// milliseconds for those of run, so it is told of only the command and the flags that the line uses.
+func dispatch(l line, action func(typed typedValues, words []string) error) error {
 	typed := typedValues{}
 	command := &urfave.Command{
 		Name:     l.command.Name,
 		HideHelp: true,
 		Action:   func(ctx *urfave.Context) error { return action(typed, ctx.Args().Slice()) },
 	}
-	for _, group := range table.Accepted(l.command) {
-		for _, f := range group.Flags {
-			typed[f.Name] = &occurrences{}
-			command.Flags = append(command.Flags, &urfave.GenericFlag{Name: f.Name, Value: typed[f.Name]})
+	for _, u := range l.uses {
+		if name := u.flag.Name; !u.ignored && typed[name] == nil {
+			typed[name] = &occurrences{}
+			command.Flags = append(command.Flags, &urfave.GenericFlag{Name: name, Value: typed[name]})
 		}
 	}
 	// Whatever is left unset here, urfave/cli takes from the process or from its own globals.

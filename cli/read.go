@@ -72,8 +72,8 @@ func (r reader) settings(typed typedValues) []setting {
 	var settings []setting
 	for _, group := range r.table.Accepted(r.line.command) {
 		for _, f := range group.Flags {
-			if values := *typed[f.Name]; len(values) > 0 {
-				settings = append(settings, setting{flag: f, values: values, origin: fromFlag})
+			if values := typed[f.Name]; values != nil {
+				settings = append(settings, setting{flag: f, values: *values, origin: fromFlag})
 			} else if s, found := fromEnv(f, r.env); found {
 				settings = append(settings, s)
 			}

@@ -125,11 +125,7 @@ func survey(table flags.Table, args []string) (outline, error) {
 		case name == "version" || name == "v":
 			o.version = true
 		default:
-			f, ours := table.Anywhere(name)
-			// Once the command is known, its flags are the only ones of Terragrunt's: "plan -exclude X" is not find's.
-			if command, _, known := match(table, o.words); ours && known {
-				f, _, ours = lookup(table, table.Accepted(command), name)
-			}
+			f, ours := flagAfter(table, o.words, name)
 			switch {
 			case ours && takesNextWord(f, args[i]):
 				i++
@@ -141,6 +137,17 @@ func survey(table flags.Table, args []string) (outline, error) {
 		}
 	}
 	return o, nil
+}
+
+// flagAfter finds a flag that follows some words. Once they name a command, only its flags are Terragrunt's: in
+// "plan -exclude X" the flag is not find's.
+func flagAfter(table flags.Table, words []string, name string) (flags.Flag, bool) {
+	command, _, known := match(table, words)
+	if !known {
+		return table.Anywhere(name)
+	}
+	f, _, found := lookup(table, table.Accepted(command), name)
+	return f, found
 }
 
 func isHelp(name string) bool {
@@ -164,6 +171,9 @@ func lookup(table flags.Table, accepted []flags.Group, name string) (f flags.Fla
 func match(table flags.Table, words []string) (command flags.Command, length int, found bool) {
 	for _, c := range table.Commands {
 		for _, name := range c.Names() {
+			if len(words) == 0 || !strings.HasPrefix(name, words[0]) {
+				continue
+			}
 			path := strings.Fields(name)
 			if len(path) > length && len(path) <= len(words) && slices.Equal(path, words[:len(path)]) {
 				command, length = c, len(path)

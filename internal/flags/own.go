@@ -5,7 +5,7 @@ import "github.com/terragrunt/terragrunt/internal/invocation"
 // A shorthand is declared after the flag that it stands for, and of two shorthands the later wins.
 
 func own(flags ...Flag) Group {
-	return Group{ownTitle, flags}
+	return Group{OwnTitle, flags}
 }
 
 // impliedAll lets --all be typed on a command that takes every unit anyway.

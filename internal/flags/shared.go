@@ -35,17 +35,21 @@ func (s shared) running(own ...Group) []Group {
 		s.unit, s.feature, s.source, s.run, s.providers, s.backend)
 }
 
+// OwnTitle heads the flags that belong to one command.
+const OwnTitle = "Flags"
+
 // Groups with the same title are shown as one.
 const (
-	ownTitle    = "Flags"
+	globalTitle = "Global flags"
 	manyTitle   = "Many units"
-	selectTitle = "Selecting units"
+	findTitle   = "Finding units"
 	unitTitle   = "The unit"
+	moduleTitle = "Features and sources"
 	runTitle    = "Running Terraform"
 )
 
 func globalFlags(g *invocation.Global) Group {
-	return Group{"Global flags", []Flag{
+	return Group{globalTitle, []Flag{
 		declare("working-dir", text(&g.WorkingDir, "DIR"), "Work in this folder.").prefixed(),
 		declare("non-interactive", toggle(&g.NonInteractive), "Answer yes to Terragrunt's questions, but not to Terraform's.").
 			prefixed().opposite("TF_INPUT"),
@@ -61,7 +65,7 @@ func globalFlags(g *invocation.Global) Group {
 
 func logFlags(inv *invocation.Invocation) Group {
 	l := &inv.Log
-	return Group{"Global flags", []Flag{
+	return Group{globalTitle, []Flag{
 		declare("log-level", logLevel(l), "stderr, stdout, error, warn, info (default), debug or trace.").prefixed(),
 		legacyOnly("disable-log-formatting", shorthand(&l.Format, "key-value"), "The same as --log-format key-value.").
 			deprecated(legacyLogs),
@@ -107,19 +111,19 @@ func downloadDirFlag(u *invocation.Unit) Flag {
 }
 
 func featureFlags(u *invocation.Unit) Group {
-	return Group{unitTitle, []Flag{
+	return Group{moduleTitle, []Flag{
 		declare("feature", pairs(&u.Features, "NAME=VALUE"), "Set a feature flag.").legacyVariable(),
 	}}
 }
 
 func discoveryFlags(u *invocation.Unit) Group {
-	return Group{selectTitle, []Flag{
+	return Group{findTitle, []Flag{
 		declare("no-discovery-auth-provider-cmd", toggle(&u.NoDiscoveryAuth), "Get no credentials while finding units."),
 	}}
 }
 
 func sourceFlags(r *invocation.RunFlags) Group {
-	return Group{unitTitle, []Flag{
+	return Group{moduleTitle, []Flag{
 		declare("source", text(&r.Source, "SOURCE"), "Take the module from here in place of terraform.source.").prefixed(),
 		declare("source-map", pairs(&r.SourceMap, "FROM=TO"), "Replace one repository wherever a source names it.").prefixed(),
 		declare("source-update", toggle(&r.SourceUpdate), "Fetch the source afresh; state and plans are kept.").prefixed(),
@@ -227,7 +231,7 @@ func queueFlags(q *invocation.Queue) Group {
 }
 
 func filterFlags(f *invocation.Filter) Group {
-	return Group{selectTitle, []Flag{
+	return Group{"Filters", []Flag{
 		declare("filter", list(&f.Queries, "QUERY"), "Take what this query selects. On run it implies --all."),
 		declare("filter-affected", toggle(&f.Affected), "Take what differs from the default branch."),
 		declare("filter-allow-destroy", toggle(&f.AllowDestroy), "Destroy the units that a Git range removed."),
@@ -237,7 +241,7 @@ func filterFlags(f *invocation.Filter) Group {
 }
 
 func stackFlags(s *invocation.StackFlags) Group {
-	return Group{selectTitle, []Flag{
+	return Group{findTitle, []Flag{
 		declare("no-stack-generate", toggle(&s.NoGenerate), "Use stacks as they are on disk."),
 		declare("no-stack-validate", toggle(&s.NoValidate), "Only warn when a generated folder has no configuration."),
 	}}
