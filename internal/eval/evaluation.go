@@ -1,0 +1,207 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terragrunt/terragrunt/config"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Evaluation is one configuration, with the files that it includes, on its way to being evaluated. It goes on past
+// errors with unknown values, so that all of them can be reported and what is sound can still be used.
+// It is not safe for concurrent use.
+type Evaluation struct {
+	loader  *Loader
+	request Request
+	// dir is the unit folder that Terragrunt's functions work from.
+	dir string
+	// reader is the evaluation that reads this one, if any; origin is the first of that chain.
+	reader, origin *Evaluation
+
+	top *frame
+	// auto is the autoinclude file, which is laid over top.
+	auto   *frame
+	frames []*frame
+
+	diags hcl.Diagnostics
+	facts facts
+	// The origin keeps these for all that it reads.
+	resolved []Resolved
+	read     map[string]*sharedRead
+}
+
+// facts are what an evaluation's result depends on besides the text of its own files.
+type facts struct {
+	reads Reads
+	env   map[string]variable
+	// private means that the result holds for this unit, at this moment, alone.
+	private bool
+}
+
+type variable struct {
+	value string
+	set   bool
+}
+
+// Open parses a unit's configuration and the files that it includes. Errors are reported by Config.
+func (l *Loader) Open(request Request) *Evaluation {
+	e := l.begin(request, nil)
+	e.openUnit(l.ownDocument(request.Path, unitDocument))
+	return e
+}
+
+func (l *Loader) begin(request Request, reader *Evaluation) *Evaluation {
+	e := &Evaluation{loader: l, request: request, dir: filepath.Dir(request.Path), reader: reader}
+	if e.origin = e; reader != nil {
+		e.origin = reader.origin
+	}
+	return e
+}
+
+func (e *Evaluation) openUnit(doc *document, err error) {
+	if err != nil {
+		e.failToLoad(e.request.Path, err, nil)
+		doc = &document{path: e.request.Path, dir: e.dir, body: &block{}}
+	}
+	e.top = e.newFrame(doc, nil, config.Shallow)
+	e.top.openIncludes()
+
+	path := filepath.Join(e.dir, AutoincludeFile)
+	name := filepath.Base(doc.path)
+	if (name != UnitFile && name != JSONUnitFile) || !util.IsFile(path) {
+		return
+	}
+	if doc, err = e.loader.ownDocument(path, unitDocument); err != nil {
+		e.failToLoad(path, err, nil)
+		return
+	}
+	e.auto = e.newFrame(doc, nil, config.Shallow)
+	e.auto.group = e.top
+	e.auto.openIncludes()
+}
+
+// failToLoad reports a file that cannot be read or parsed. The range is where it was named, if anywhere.
+func (e *Evaluation) failToLoad(path string, err error, named *hcl.Range) {
+	var diags hcl.Diagnostics
+	if errors.As(err, &diags) {
+		e.diags = append(e.diags, diags...)
+		return
+	}
+	detail := err.Error() + "."
+	if errors.Is(err, fs.ErrNotExist) {
+		detail = fmt.Sprintf("There is no file %s. Create it, or correct the path.", path)
+	}
+	if named == nil {
+		named = &hcl.Range{Filename: path, Start: hcl.InitialPos, End: hcl.InitialPos}
+	}
+	e.diags = append(e.diags, fault(*named, "Cannot read the configuration", detail))
+}
+
+// Config returns the merged configuration, in which at least the given parts are filled in. Until Resolve has been
+// called, dependencies' outputs are unknown. An error is hcl.Diagnostics; the result then holds what could be evaluated.
+func (e *Evaluation) Config(parts Parts) (*config.Config, error) {
+	merged := e.top.grouped(parts)
+	if parts&Features != 0 {
+		e.top.features()
+	}
+	// An include that is not merged must still be sound.
+	for _, f := range e.frames {
+		if f.group != e.top {
+			f.decode(parts)
+		}
+	}
+	return merged, e.Err()
+}
+
+// Err returns the errors found so far as hcl.Diagnostics, or nil.
+func (e *Evaluation) Err() error {
+	if e.diags.HasErrors() {
+		return slices.Clone(e.diags)
+	}
+	return nil
+}
+
+// Reads returns the files used so far, other than the configuration itself.
+func (e *Evaluation) Reads() Reads { return e.facts.reads }
+
+// Includes returns the path of each file that the configuration includes directly, by label.
+func (e *Evaluation) Includes() map[string]string {
+	paths := make(map[string]string, len(e.top.includes))
+	for _, included := range e.top.includes {
+		paths[included.label] = included.doc.path
+	}
+	return paths
+}
+
+// Layer is one file's own share of a configuration.
+type Layer struct {
+	Path   string
+	Config *config.Config
+}
+
+// Layers returns the merged files as far as they have been evaluated, the one that wins first.
+func (e *Evaluation) Layers() []Layer {
+	var layers []Layer
+	for _, f := range slices.Concat(e.auto.mergedFrames(), e.top.mergedFrames()) {
+		layers = append(layers, Layer{f.doc.path, &f.own})
+	}
+	return layers
+}
+
+// Hole is an attribute whose value is not wholly known.
+type Hole struct {
+	Part Parts
+	// Block and Label name the innermost block around the attribute; they are empty at the top level.
+	Block, Label, Attribute string
+	Range                   hcl.Range
+	// Whole means that nothing of the value is known, not even the keys of a map.
+	Whole bool
+	// Uses are the outputs that the attribute refers to itself.
+	Uses []OutputName
+}
+
+// OutputName is dependency.DEPENDENCY.outputs.OUTPUT. An empty field stands for any.
+type OutputName struct{ Dependency, Output string }
+
+// Holes returns the unknown attributes of the parts that have been evaluated.
+func (e *Evaluation) Holes(parts Parts) []Hole {
+	var holes []Hole
+	for _, f := range e.frames {
+		for _, hole := range f.holes {
+			if f.group == e.top && hole.Part&parts != 0 {
+				holes = append(holes, hole)
+			}
+		}
+	}
+	return holes
+}
+
+func (e *Evaluation) getenv(name string) (string, bool) {
+	value, set := e.request.Env[name]
+	if e.facts.env == nil {
+		e.facts.env = map[string]variable{}
+	}
+	e.facts.env[name] = variable{value, set}
+	return value, set
+}
+
+// private returns the request for a use that ties the result to the unit that asked.
+func (e *Evaluation) private() *Request {
+	e.facts.private = true
+	return &e.origin.request
+}
+
+// object returns the entries as an object, or null if there is no map.
+func object(entries map[string]cty.Value) cty.Value {
+	if entries == nil {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return cty.ObjectVal(entries)
+}

@@ -1,0 +1,53 @@
+package eval
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// features returns the variable feature of the group that f is the outermost frame of.
+func (f *frame) features() cty.Value {
+	if f.feature != nil {
+		return *f.feature
+	}
+	values := map[string]cty.Value{}
+	// A file that is not merged has its own flags besides the unit's.
+	for _, group := range []*frame{f, f.top} {
+		for _, feature := range group.grouped(Features).Feature {
+			values[feature.Name] = feature.Default
+			if feature.Default.IsNull() {
+				values[feature.Name] = object(nil)
+			}
+		}
+	}
+	for name, text := range f.loader.settings.Features {
+		values[name] = f.override(name, text, values[name])
+	}
+	for name, value := range values {
+		values[name] = cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "value": value})
+	}
+	f.feature = new(cty.ObjectVal(values))
+	return *f.feature
+}
+
+func (f *frame) override(name, text string, byDefault cty.Value) cty.Value {
+	if byDefault.IsNull() || byDefault.Type() != cty.Bool {
+		return cty.StringVal(text)
+	}
+	on, err := strconv.ParseBool(text)
+	if err == nil {
+		return cty.BoolVal(on)
+	}
+	var at hcl.Range
+	for _, other := range f.frames {
+		for _, declared := range other.doc.body.blocks["feature"] {
+			if declared.label == name {
+				at = declared.definition
+			}
+		}
+	}
+	f.fail(at, "Invalid feature value", "The feature %q is a bool, so it takes true or false, not %q.", name, text)
+	return cty.UnknownVal(cty.Bool)
+}

@@ -1,0 +1,188 @@
+package eval
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terragrunt/terragrunt/config"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+const (
+	// maxDepth limits how deep includes, and reads, may nest.
+	maxDepth = 100
+	// maxIncludes limits the includes of one unit, which can multiply when nested files include the same ones.
+	maxIncludes = 1000
+)
+
+// frame is one file as evaluated for one unit.
+type frame struct {
+	*Evaluation
+	doc *document
+	// child is the frame that includes this one, as label, by strategy. It is nil for the unit's own file.
+	child    *frame
+	label    string
+	strategy config.Strategy
+	exposed  bool
+	// group is the outermost frame that this one is merged into. A group shares its features and dependencies.
+	group    *frame
+	includes []*frame
+
+	functions *hcl.EvalContext
+	values    *cty.Value
+	locals    map[string]cty.Value
+	// pendingLocals are the locals being evaluated, outermost first.
+	pendingLocals []string
+
+	own   config.Config
+	done  Parts
+	holes []Hole
+	shown map[string]cty.Value
+
+	// These are set on a group's outermost frame. dependency is unknown until outputs are resolved.
+	feature    *cty.Value
+	dependency cty.Value
+	// paths holds the variables unit and stack of a stack file.
+	paths map[string]cty.Value
+}
+
+func (e *Evaluation) newFrame(doc *document, child *frame, strategy config.Strategy) *frame {
+	f := &frame{Evaluation: e, doc: doc, child: child, strategy: strategy, dependency: cty.DynamicVal}
+	if f.group = f; child != nil && strategy != config.NoMerge {
+		f.group = child.group
+	}
+	e.frames = append(e.frames, f)
+	e.diags = append(e.diags, doc.diags...)
+	return f
+}
+
+func (f *frame) fail(at hcl.Range, summary, format string, args ...any) {
+	f.diags = append(f.diags, fault(at, summary, fmt.Sprintf(format, args...)))
+}
+
+func (f *frame) openIncludes() {
+	for _, syntax := range f.doc.includes {
+		before := len(f.diags)
+		include := f.decodeBlock(syntax, includeSchema(), place{stage: includeStage}).Interface().(*includeBlock)
+		if len(f.diags) > before || syntax.attributes["path"] == nil {
+			continue
+		}
+		if included := f.openInclude(include, syntax); included != nil {
+			f.includes = append(f.includes, included)
+			included.openIncludes()
+		}
+	}
+}
+
+func (f *frame) openInclude(include *includeBlock, syntax *block) *frame {
+	strategy, at := config.Strategy(include.Strategy), syntax.attributes["path"].Range()
+	if strategy == "" {
+		strategy = config.Shallow
+	}
+	if !slices.Contains([]config.Strategy{config.Shallow, config.Deep, config.NoMerge}, strategy) {
+		f.fail(syntax.attributes["merge_strategy"].Range(), "Unknown merge strategy", "Use shallow, deep or no_merge, not %q.", strategy)
+		return nil
+	}
+	if include.Path == "" {
+		f.fail(at, "Empty include path", "Name the file to include.")
+		return nil
+	}
+	if include.Label == "" {
+		if err := f.loader.settings.Deprecated("bare-include", `give the include block a label, as in include "root"`); err != nil {
+			f.fail(syntax.definition, "Include without a label", "%s.", err)
+		}
+	}
+	path := util.Abs(f.dir, include.Path)
+	f.facts.reads.Marked = append(f.facts.reads.Marked, path)
+
+	var chain []string
+	for outer := f; outer != nil; outer = outer.child {
+		chain = append(chain, outer.doc.path)
+	}
+	slices.Reverse(chain)
+	switch start := slices.Index(chain, path); {
+	case start >= 0:
+		f.fail(at, "Include cycle", "These files include each other: %s. Remove one of the includes.", strings.Join(append(chain[start:], path), " -> "))
+		return nil
+	case len(chain) > maxDepth:
+		f.fail(at, "Includes nest too deeply", "The limit is %d levels.", maxDepth)
+		return nil
+	case len(f.frames) > maxIncludes:
+		f.fail(at, "Too many includes", "The limit is %d for a unit, counting a file each time that it is reached.", maxIncludes)
+		return nil
+	}
+	doc, err := f.loader.sharedDocument(path, unitDocument)
+	if err != nil {
+		f.failToLoad(path, err, &at)
+		return nil
+	}
+	included := f.newFrame(doc, f, strategy)
+	included.label, included.exposed = include.Label, include.Expose
+	return included
+}
+
+// merged returns the frame's file laid over those that it includes, from the last to the first.
+func (f *frame) merged(parts Parts) *config.Config {
+	f.decode(parts)
+	result := new(f.own)
+	for _, included := range slices.Backward(f.includes) {
+		if included.strategy == config.NoMerge {
+			continue
+		}
+		var err error
+		if result, err = config.Merge(included.merged(parts), result, included.strategy); err != nil && parts&Generate != 0 {
+			at := f.doc.includes[slices.IndexFunc(f.doc.includes, func(b *block) bool { return b.label == included.label })].definition
+			f.fail(at, "Cannot merge "+included.doc.path, "%s.", capitalised(err.Error()))
+		}
+	}
+	return result
+}
+
+// grouped is merged with, for the unit's own file, its autoinclude laid on top.
+func (f *frame) grouped(parts Parts) *config.Config {
+	if f != f.top || f.auto == nil {
+		return f.merged(parts)
+	}
+	auto := f.auto.merged(parts)
+	own := f.merged(parts)
+	// The only failure is a generate label in both, and there the autoinclude is meant to win.
+	result, _ := config.Merge(own, auto, config.Shallow)
+	result.Locals, result.Skip = own.Locals, own.Skip || auto.Skip
+	return result
+}
+
+// mergedFrames returns the frame and those merged into it, the one that wins first.
+func (f *frame) mergedFrames() []*frame {
+	if f == nil {
+		return nil
+	}
+	frames := []*frame{f}
+	for _, included := range slices.Backward(f.includes) {
+		if included.strategy != config.NoMerge {
+			frames = append(frames, included.mergedFrames()...)
+		}
+	}
+	return frames
+}
+
+// forgetUnknowns drops what was evaluated while dependencies' outputs were unknown.
+func (f *frame) forgetUnknowns() {
+	for name, value := range f.locals {
+		if !value.IsWhollyKnown() {
+			delete(f.locals, name)
+			f.done &^= Locals
+		}
+	}
+	f.done &= Early
+	f.shown = nil
+	f.holes = slices.DeleteFunc(f.holes, func(hole Hole) bool { return hole.Part&Early == 0 })
+}
+
+func (f *frame) ownFields() reflect.Value { return reflect.ValueOf(&f.own).Elem() }
+
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

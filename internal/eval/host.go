@@ -1,0 +1,90 @@
+package eval
+
+import "github.com/zclconf/go-cty/cty"
+
+// Host does for one unit what evaluation cannot do by reading files. Outputs may be called concurrently.
+type Host interface {
+	// Run runs a program for run_cmd and returns its standard output.
+	Run(Program) (string, error)
+	// Decrypt returns the plain text of a sops file.
+	Decrypt(path string) (string, error)
+	// AWS returns a fact about the identity that the unit acts as.
+	AWS(AWSFact) (string, error)
+	// WorkingDir returns the folder in which the unit's Terraform runs.
+	WorkingDir() (string, error)
+	// Outputs returns the outputs of the unit or stack that has this configuration file.
+	Outputs(configPath string) (Outputs, error)
+}
+
+// Program is a call of run_cmd.
+type Program struct {
+	Dir   string
+	Words []string
+	// Quiet keeps the output from being shown. Global shares the result between folders, and Uncached with nobody.
+	Quiet, Global, Uncached bool
+}
+
+// AWSFact names what a get_aws_ function asks for.
+type AWSFact int
+
+// The facts.
+const (
+	AWSAccountID AWSFact = iota
+	AWSAccountAlias
+	AWSCallerARN
+	AWSCallerUserID
+)
+
+// Outputs are what a dependency gives.
+type Outputs struct {
+	// Values are the outputs by name. For a stack they are, by label, an object of each unit's outputs.
+	Values map[string]cty.Value
+	Stack  bool
+	// Planned values are those that the dependency will have once its plan is applied.
+	Planned bool
+	// Pending means that not even the names of the outputs are known yet.
+	Pending bool
+}
+
+// Request says what to evaluate, and for which command.
+type Request struct {
+	// Path is the absolute path of the configuration file.
+	Path string
+	Env  map[string]string
+	Host Host
+	// Command and Args are what get_terraform_command and get_terraform_cli_args return.
+	Command string
+	Args    []string
+	// UserCommand is the command that the user typed, which decides whether mocks are allowed.
+	UserCommand string
+	Outputs     OutputPolicy
+}
+
+// OutputPolicy says how dependencies' outputs are obtained.
+type OutputPolicy int
+
+// The policies.
+const (
+	// FetchOutputs reads them, and fails when there are neither outputs nor allowed mocks.
+	FetchOutputs OutputPolicy = iota
+	// FetchOutputsIfAny reads them, falls back on any mocks, and otherwise leaves them unknown.
+	FetchOutputsIfAny
+	// UnknownOutputs never reads them.
+	UnknownOutputs
+)
+
+// Reads are the files that an evaluation used, by absolute path. A path may repeat, and need not exist.
+type Reads struct {
+	// Marked are included and read configurations, variable and sops files, and what the mark_ functions name.
+	Marked []string
+	// Other are all the rest, such as the arguments of file and templatefile.
+	Other []string
+	// Globs are absolute patterns, with forward slashes, whose matches mattered.
+	Globs []string
+}
+
+func (r *Reads) add(more Reads) {
+	r.Marked = append(r.Marked, more.Marked...)
+	r.Other = append(r.Other, more.Other...)
+	r.Globs = append(r.Globs, more.Globs...)
+}

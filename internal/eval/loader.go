@@ -1,0 +1,153 @@
+// Package eval turns configuration files into config.Config values.
+//
+// A file is parsed once. An Evaluation works out only the Parts that it is asked for, so ordering a thousand units never
+// touches their inputs. Whatever lies outside the files (programs, secrets, identities, outputs) comes from a Host.
+package eval
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// The names of the files that evaluation looks for.
+const (
+	UnitFile             = "terragrunt.hcl"
+	JSONUnitFile         = "terragrunt.hcl.json"
+	StackFile            = "terragrunt.stack.hcl"
+	ValuesFile           = "terragrunt.values.hcl"
+	AutoincludeFile      = "terragrunt.autoinclude.hcl"
+	StackAutoincludeFile = "terragrunt.autoinclude.stack.hcl"
+)
+
+// keptUnitBytes bounds the source text of the units' own files whose syntax trees are kept. A tree is about
+// fifty times the size of its text, and unlike a shared file's it is used only a few times.
+const keptUnitBytes = 512 << 10
+
+// Settings are the same for every evaluation of a Loader.
+type Settings struct {
+	// StartDir is where the process started, for abspath.
+	StartDir string
+	// Features override the defaults of feature blocks.
+	Features map[string]string
+	// SourceFlag is the value of --source.
+	SourceFlag string
+	// Deprecated is told of each use of something that a strict control names, and returns an error to refuse it.
+	Deprecated func(control, advice string) error
+	// Warn reports something that does not stop the evaluation.
+	Warn func(format string, args ...any)
+}
+
+// Loader holds what evaluations share. It is safe for concurrent use.
+type Loader struct {
+	settings Settings
+	view     atomic.Pointer[view]
+
+	mu        sync.Mutex
+	trees     map[documentKey]*document
+	unitBytes int
+}
+
+// view is what has been learnt of the disk since files last had a chance to change.
+type view struct {
+	documents util.Memo[documentKey, *document]
+	nearest   util.Memo[[2]string, string]
+	// reads maps a path to the *sharedRead of it.
+	reads sync.Map
+}
+
+type documentKey struct {
+	path string
+	kind documentKind
+}
+
+// NewLoader returns a Loader that has read nothing yet.
+func NewLoader(settings Settings) *Loader {
+	loader := &Loader{settings: settings, trees: map[documentKey]*document{}}
+	loader.Refresh()
+	return loader
+}
+
+// Refresh says that files may have changed, as they may whenever a program has run. Unchanged ones are not parsed again.
+func (l *Loader) Refresh() { l.view.Store(&view{}) }
+
+// sharedDocument returns a file that many units are likely to use.
+func (l *Loader) sharedDocument(path string, kind documentKind) (*document, error) {
+	key := documentKey{path, kind}
+	return l.view.Load().documents.Do(key, func() (*document, error) { return l.load(key, true) })
+}
+
+// ownDocument returns a file that belongs to one unit.
+func (l *Loader) ownDocument(path string, kind documentKind) (*document, error) {
+	return l.load(documentKey{path, kind}, false)
+}
+
+func (l *Loader) load(key documentKey, shared bool) (*document, error) {
+	l.mu.Lock()
+	kept := l.trees[key]
+	l.mu.Unlock()
+	if kept != nil {
+		if text, err := os.ReadFile(key.path); err == nil && bytes.Equal(text, kept.text) {
+			return kept, nil
+		}
+	}
+	doc, err := parseDocument(key.path, key.kind)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !shared {
+		l.unitBytes += len(doc.text)
+	}
+	if shared || l.unitBytes <= keptUnitBytes {
+		l.trees[key] = doc
+	}
+	return doc, nil
+}
+
+// nearestTo returns the path of name in dir or in the closest folder above it that has one, or "".
+// The name "" stands for a unit's configuration.
+func (v *view) nearestTo(dir, name string) string {
+	found, _ := v.nearest.Do([2]string{dir, name}, func() (string, error) {
+		path := filepath.Join(dir, name)
+		if name == "" {
+			path = ConfigIn(dir)
+		}
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+		if parent := filepath.Dir(dir); parent != dir {
+			return v.nearestTo(parent, name), nil
+		}
+		return "", nil
+	})
+	return found
+}
+
+// ConfigIn returns the path of the configuration that a unit in dir has, or would have.
+func ConfigIn(dir string) string {
+	if path := filepath.Join(dir, JSONUnitFile); util.IsFile(path) {
+		return path
+	}
+	return filepath.Join(dir, UnitFile)
+}
+
+// Target returns the configuration file that a dependency's path stands for: the file itself, or the unit's or stack's
+// file in that folder. It reports whether there is one.
+func Target(path string) (string, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return path, err == nil
+	}
+	for _, name := range []string{JSONUnitFile, UnitFile, StackFile} {
+		if file := filepath.Join(path, name); util.IsFile(file) {
+			return file, true
+		}
+	}
+	return path, false
+}

@@ -1,0 +1,125 @@
+package schema
+
+import (
+	"reflect"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Null is the null of no type.
+func Null() cty.Value { return cty.NullVal(cty.DynamicPseudoType) }
+
+// IsMapping reports whether value is a known map or object.
+func IsMapping(value cty.Value) bool {
+	return isPresent(value) && (value.Type().IsObjectType() || value.Type().IsMapType())
+}
+
+// IsSequence reports whether value is a known list, tuple or set.
+func IsSequence(value cty.Value) bool {
+	return isPresent(value) && (value.Type().IsTupleType() || value.Type().IsListType() || value.Type().IsSetType())
+}
+
+func isPresent(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
+
+// Plain returns an unmarked value as it would come back from JSON: sequences as tuples, and mappings as objects.
+// Unknown parts stay.
+func Plain(value cty.Value) cty.Value {
+	switch {
+	case value.IsNull():
+		return Null()
+	case IsMapping(value):
+		return plainObject(value.AsValueMap())
+	case IsSequence(value):
+		if value.Type().IsSetType() && !value.IsWhollyKnown() {
+			return cty.DynamicVal
+		}
+		items := value.AsValueSlice()
+		for i, item := range items {
+			items[i] = Plain(item)
+		}
+		return cty.TupleVal(items)
+	}
+	return value
+}
+
+func plainObject(entries map[string]cty.Value) cty.Value {
+	plain := make(map[string]cty.Value, len(entries))
+	for key, item := range entries {
+		plain[key] = Plain(item)
+	}
+	return cty.ObjectVal(plain)
+}
+
+// Strings returns the words as a tuple.
+func Strings(words []string) cty.Value {
+	items := make([]cty.Value, len(words))
+	for i, word := range words {
+		items[i] = cty.StringVal(word)
+	}
+	return cty.TupleVal(items)
+}
+
+// Entries returns the keys and values of the object that stands for a struct of this block.
+func (b *Block) Entries(owner reflect.Value) map[string]cty.Value {
+	object := make(map[string]cty.Value, len(b.Fields)+1)
+	if b.Label != nil && b.Label.Key != "" {
+		object[b.Label.Key] = cty.StringVal(owner.Field(b.Label.Index).String())
+	}
+	for _, field := range b.Fields {
+		if !field.Hidden && (!field.Absent || !owner.Field(field.Index).IsZero()) {
+			object[field.Key] = field.Value(owner)
+		}
+	}
+	return object
+}
+
+// Value returns this field of the struct owner as a plain value.
+func (f *Field) Value(owner reflect.Value) cty.Value {
+	source := owner.Field(f.Index)
+	switch {
+	case f.Nested != nil && source.Kind() == reflect.Slice:
+		return f.labelledValue(source)
+	case f.Default == "false" && source.IsZero():
+		return cty.False
+	case f.Default == "{}" && source.IsZero():
+		return cty.EmptyObjectVal
+	case source.IsZero() && source.Kind() != reflect.String && source.Kind() != reflect.Bool && source.Kind() != reflect.Int:
+		return Null()
+	case f.Nested != nil:
+		return cty.ObjectVal(f.Nested.Entries(source.Elem()))
+	}
+	switch plain := reflect.Indirect(source).Interface().(type) {
+	case string:
+		return cty.StringVal(plain)
+	case bool:
+		return cty.BoolVal(plain)
+	case int:
+		return cty.NumberIntVal(int64(plain))
+	case []string:
+		return Strings(plain)
+	case map[string]string:
+		object := make(map[string]cty.Value, len(plain))
+		for key, text := range plain {
+			object[key] = cty.StringVal(text)
+		}
+		return cty.ObjectVal(object)
+	case map[string]cty.Value:
+		return plainObject(plain)
+	case cty.Value:
+		return Plain(plain)
+	}
+	return Null()
+}
+
+func (f *Field) labelledValue(blocks reflect.Value) cty.Value {
+	list := make([]cty.Value, blocks.Len())
+	byLabel := make(map[string]cty.Value, blocks.Len())
+	for i := range list {
+		list[i] = cty.ObjectVal(f.Nested.Entries(blocks.Index(i)))
+		byLabel[blocks.Index(i).Field(f.Nested.Label.Index).String()] = list[i]
+	}
+	if f.List {
+		return cty.TupleVal(list)
+	}
+	return cty.ObjectVal(byLabel)
+}

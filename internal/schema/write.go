@@ -1,0 +1,49 @@
+package schema
+
+import (
+	"reflect"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Write adds the fields of a struct of this block to body as literal HCL, leaving out those that are unset.
+// Values must be wholly known.
+func (b *Block) Write(body *hclwrite.Body, owner reflect.Value) {
+	for _, field := range b.Fields {
+		source := owner.Field(field.Index)
+		unset := source.IsZero() && field.Default == "" || source.Kind() == reflect.String && source.String() == field.Default
+		switch {
+		case field.Computed || unset && !field.Required:
+		case !field.IsBlock:
+			if value := field.Value(owner); field.Required || !source.IsZero() || source.Kind() == reflect.String {
+				SetAttribute(body, field.Name, value)
+			}
+		case source.Kind() == reflect.Slice:
+			for i := range source.Len() {
+				label := source.Index(i).Field(field.Nested.Label.Index).String()
+				field.Nested.Write(body.AppendNewBlock(field.Name, []string{label}).Body(), source.Index(i))
+			}
+		default:
+			field.Nested.Write(body.AppendNewBlock(field.Name, nil).Body(), source.Elem())
+		}
+	}
+}
+
+// SetAttribute sets an attribute of body to a literal value.
+func SetAttribute(body *hclwrite.Body, name string, value cty.Value) {
+	body.SetAttributeRaw(name, Literal(value))
+}
+
+// Literal returns the tokens of an expression that reads back as the wholly known value.
+func Literal(value cty.Value) hclwrite.Tokens {
+	tokens := hclwrite.TokensForValue(value)
+	// hclwrite leaves the key `for` bare, which at the start of an object would begin a for expression.
+	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenIdent && string(token.Bytes) == "for" {
+			token.Bytes = []byte(`"for"`)
+		}
+	}
+	return tokens
+}
