@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/terragrunt/terragrunt/shell"
 )
 
 // pipeGrace is how long a helper that git started may keep git's output open after git has ended.
@@ -14,11 +16,15 @@ const pipeGrace = time.Second
 
 // git runs the program in r.Dir and returns its standard output.
 func (r Repo) git(ctx context.Context, input string, args ...string) (string, error) {
+	program, err := shell.LookPath("git", r.Dir, r.Env)
+	if err != nil {
+		return "", err
+	}
 	var stdout, stderr strings.Builder
-	command := exec.CommandContext(ctx, "git", args...)
+	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.Env, command.WaitDelay = r.Dir, r.environ(), pipeGrace
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
-	err := command.Run()
+	err = command.Run()
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 // maxInheritedWatches bounds the patterns that projects take over from their dependencies at every depth, whose number
 // grows with the square of a chain's length.
-const maxInheritedWatches = 1_000_000
+const maxInheritedWatches = 500_000
 
 type atlantisConfig struct {
 	Version  int               `yaml:"version"`
@@ -92,12 +93,16 @@ func watchesAtEveryDepth(own map[string][]string, graph dag.Graph, waves [][]str
 }
 
 func withDependencies(patterns, dependencies []string, watches map[string][]string) []string {
-	all := slices.Clone(patterns)
-	for _, dependency := range dependencies {
-		all = append(all, watches[dependency]...)
+	all := map[string]bool{}
+	for _, pattern := range patterns {
+		all[pattern] = true
 	}
-	slices.Sort(all)
-	return slices.Clone(slices.Compact(all))
+	for _, dependency := range dependencies {
+		for _, pattern := range watches[dependency] {
+			all[pattern] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(all))
 }
 
 // whenModified turns patterns from the repository's root into patterns from dir. A pull request cannot change what
