@@ -2,6 +2,7 @@ package hclfile
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -12,6 +13,8 @@ const (
 	maxDepth = 1000
 	// maxChain bounds a flat chain such as 1 + 1 + ..., which parses in a loop but is evaluated by recursion.
 	maxChain = 100_000
+	// maxPieces bounds a run of literal text, which HCL splits at each line, $ and % and joins again in quadratic time.
+	maxPieces = 50_000
 	// firstPrefix is how much is lexed at first. Tokens are large, so a deep file is best refused by its beginning.
 	firstPrefix = 64 << 10
 )
@@ -31,38 +34,39 @@ func checkTokens(src []byte, path string, lex lexer) hcl.Diagnostics {
 		return nil
 	}
 	for size := firstPrefix; ; size *= 8 {
-		// The parser reports what the lexer finds wrong.
-		tokens, _ := lex(src[:min(size, len(src))], path, hcl.InitialPos)
-		whole := size >= len(src)
-		if !whole {
-			tokens = beforeOpenComment(tokens)
-		}
-		if diags := measure(tokens); diags != nil || whole {
+		end := min(size, len(src))
+		// Closing any open comment keeps the lexer from taking its text for code, in quadratic time. What else the
+		// lexer finds wrong is left to the parser.
+		tokens, _ := lex(slices.Concat(src[:end], []byte("*/")), path, hcl.InitialPos)
+		tokens = slices.DeleteFunc(tokens, func(t hclsyntax.Token) bool { return t.Range.Start.Byte >= end })
+		if diags := measure(tokens); diags != nil {
 			return diags
+		}
+		if end == len(src) {
+			return checkCommentsClosed(tokens, end)
 		}
 	}
 }
 
+func checkCommentsClosed(tokens hclsyntax.Tokens, end int) hcl.Diagnostics {
+	for _, t := range tokens {
+		if t.Range.End.Byte > end && t.Type == hclsyntax.TokenComment && bytes.HasPrefix(t.Bytes, []byte("/*")) {
+			return refusal(t.Range, "Unterminated comment", "There is no */ to end this comment.")
+		}
+	}
+	return nil
+}
+
 // mayExceedLimits counts the characters that can begin a level, wherever they stand.
 func mayExceedLimits(src []byte) bool {
-	if len(src) <= maxDepth || len(src) > maxChain {
-		return len(src) > maxChain
+	if len(src) <= maxDepth || len(src) > maxPieces {
+		return len(src) > maxPieces
 	}
 	openers := 0
 	for _, c := range []byte("([{?!-*") {
 		openers += bytes.Count(src, []byte{c})
 	}
 	return openers > maxDepth
-}
-
-// beforeOpenComment drops a /* comment whose end was cut off, as the lexer takes its text for code.
-func beforeOpenComment(tokens hclsyntax.Tokens) hclsyntax.Tokens {
-	for i := 1; i < len(tokens); i++ {
-		if tokens[i-1].Type == hclsyntax.TokenSlash && tokens[i].Type == hclsyntax.TokenStar {
-			return tokens[:i-1]
-		}
-	}
-	return tokens
 }
 
 // level is an open bracket or template sequence, with the expression that is being read inside it.
@@ -88,7 +92,13 @@ type gauge struct {
 
 func measure(tokens hclsyntax.Tokens) hcl.Diagnostics {
 	g := gauge{level: level{lineEnds: true}}
+	pieces := 0
 	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenStringLit && token.Type != hclsyntax.TokenQuotedLit {
+			pieces = 0
+		} else if pieces++; pieces > maxPieces {
+			return refusal(token.Range, "String too long", "The limit is 50,000 lines, each $ and % counting as more. Load the text with file().")
+		}
 		g.advance(token)
 		if g.depth+g.unary+g.directives > maxDepth {
 			return tooDeep(token.Range)
@@ -119,7 +129,7 @@ func (g *gauge) advance(token hclsyntax.Token) {
 		g.open(hclsyntax.TokenCBrace)
 	case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
 		g.open(hclsyntax.TokenTemplateSeqEnd)
-	case hclsyntax.TokenOQuote:
+	case hclsyntax.TokenOQuote, hclsyntax.TokenOHeredoc:
 		// Operators ahead of a string enclose the sequences inside it.
 		g.depth += g.unary
 	case g.closer:
