@@ -1,0 +1,107 @@
+package backend
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+)
+
+// Kind says how a configuration differs from the backend that Terraform has initialised.
+type Kind int
+
+const (
+	// Uninitialised means that Terraform has no record of a backend: init is needed.
+	Uninitialised Kind = iota
+	// None means that nothing changed.
+	None
+	// Settings means that the state is where it was: init -reconfigure is needed, and safe.
+	Settings
+	// Location means that the configuration leads to another state. Only an init that AllowsMove may go on.
+	Location
+)
+
+// Change is the result of Compare. It holds no secret.
+type Change struct {
+	Kind        Kind
+	differences []string
+}
+
+// Message names each changed key with its old and new value and, for a Location, the two ways on.
+// It is "" when no key changed. The caller adds the unit's name.
+func (c Change) Message() string {
+	switch c.Kind {
+	case Settings:
+		return "the backend's settings changed: " + strings.Join(c.differences, "; ")
+	case Location:
+		return "the location of the state changed since the last init:\n  " + strings.Join(c.differences, "\n  ") +
+			"\nrun `terragrunt init -migrate-state` to carry the state over," +
+			" or `terragrunt init -reconfigure` to use what is at the new place"
+	default:
+		return ""
+	}
+}
+
+// Compare tells how c differs from the backend recorded in dataDir, Terraform's data folder.
+// last is what was passed at the last init, or nil if that is not known. Without it a removed key goes unnoticed,
+// and a key that the user's own -backend-config overrode counts as changed.
+func Compare(c Config, dataDir string, last *Passed) (Change, error) {
+	if err := c.Validate(); err != nil {
+		return Change{}, err
+	}
+	recorded, err := readRecord(dataDir)
+	if err != nil || recorded.backend == "" {
+		return Change{Kind: Uninitialised}, err
+	}
+	if !last.describes(recorded) || last.Type != c.Type {
+		last = &Passed{}
+	}
+	if recorded.backend != c.Type && last.Type != c.Type {
+		return Change{Kind: Location, differences: []string{fmt.Sprintf("backend: %q -> %q", recorded.backend, c.Type)}}, nil
+	}
+
+	wanted := flatten(c.forTerraform())
+	passed := maps.Clone(wanted)
+	maps.Copy(passed, last.Digests)
+	change := Change{Kind: None}
+	for _, key := range sortedKeys(passed) {
+		before, after := lookUp(recorded.settings, key), lookUp(wanted, key)
+		if before == after || after.set && last.Digests[key] == digest(after.value) {
+			continue
+		}
+		change.Kind = max(change.Kind, Settings)
+		if locatesState(c.Type, key) && before.place(c.Type, key) != after.place(c.Type, key) {
+			change.Kind = Location
+		}
+		change.differences = append(change.differences, fmt.Sprintf("%s: %s -> %s", key, before.display(key), after.display(key)))
+	}
+	return change, nil
+}
+
+// setting tells an empty value from none.
+type setting struct {
+	value string
+	set   bool
+}
+
+func lookUp(settings map[string]string, key string) setting {
+	value, set := settings[key]
+	return setting{value, set}
+}
+
+// place is what a location key leads to: neither spelling out a default nor a new password in a URL moves the state.
+func (s setting) place(backend, key string) string {
+	switch {
+	case !s.set:
+		return defaultLocation(backend, key)
+	case IsSecret(key):
+		return s.value
+	}
+	return hidePasswords(s.value)
+}
+
+func (s setting) display(key string) string {
+	if !s.set {
+		return "(not set)"
+	}
+	return display(key, s.value)
+}

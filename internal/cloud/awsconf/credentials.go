@@ -1,0 +1,227 @@
+package awsconf
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/service/signin"
+	"github.com/aws/aws-sdk-go-v2/service/sso"
+	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
+
+	"github.com/terragrunt/terragrunt/internal/cloud/environ"
+)
+
+// renewal is how long before their end credentials are replaced. The shortest session lasts 15 minutes.
+const renewal = 5 * time.Minute
+
+// containerHost serves the credentials of an ECS task.
+const containerHost = "169.254.170.2"
+
+func cached(provider aws.CredentialsProvider) aws.CredentialsProvider {
+	return aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewal })
+}
+
+// failing puts an error off until credentials are needed, which under web identity is never.
+func failing(err error) aws.CredentialsProvider {
+	return aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return aws.Credentials{}, err })
+}
+
+// baseCredentials follows the SDK's order, which is also Terraform's.
+func (c Config) baseCredentials(options Options, profileErr error) aws.CredentialsProvider {
+	switch {
+	case options.Keys.AccessKeyID != "" || options.Keys.SecretAccessKey != "":
+		return credentials.StaticCredentialsProvider{Value: options.Keys}
+	case options.Profile != "":
+		// A profile that the configuration names wins over the environment.
+	case c.environmentKeys().Value.HasKeys():
+		return c.environmentKeys()
+	case c.env["AWS_WEB_IDENTITY_TOKEN_FILE"] != "":
+		return c.As(Role{
+			ARN: c.env["AWS_ROLE_ARN"], SessionName: c.env["AWS_ROLE_SESSION_NAME"], TokenFile: c.env["AWS_WEB_IDENTITY_TOKEN_FILE"],
+		}).SDK.Credentials
+	}
+	if profileErr != nil {
+		return failing(profileErr)
+	}
+	return c.profileCredentials(&c.profile, options.NoMetadata)
+}
+
+func (c Config) environmentKeys() *credentials.StaticCredentialsProvider {
+	return new(credentials.NewStaticCredentialsProvider(
+		cmp.Or(c.env["AWS_ACCESS_KEY_ID"], c.env["AWS_ACCESS_KEY"]),
+		cmp.Or(c.env["AWS_SECRET_ACCESS_KEY"], c.env["AWS_SECRET_KEY"]),
+		c.env["AWS_SESSION_TOKEN"]))
+}
+
+func (c Config) profileCredentials(profile *config.SharedConfig, noMetadata bool) aws.CredentialsProvider {
+	role := Role{
+		ARN: profile.RoleARN, SessionName: profile.RoleSessionName,
+		ExternalID: profile.ExternalID, Duration: aws.ToDuration(profile.RoleDurationSeconds),
+	}
+	var source aws.CredentialsProvider
+	switch {
+	case profile.Source != nil:
+		source = c.profileCredentials(profile.Source, noMetadata)
+	case profile.Credentials.HasKeys():
+		source = credentials.StaticCredentialsProvider{Value: profile.Credentials}
+	case profile.CredentialSource == "Environment":
+		source = c.environmentKeys()
+	case profile.CredentialSource == "Ec2InstanceMetadata":
+		source = c.instanceCredentials(noMetadata)
+	case profile.CredentialSource == "EcsContainer":
+		source = c.containerCredentials()
+	case profile.CredentialSource != "":
+		return failing(fmt.Errorf("profile %s: unknown credential_source %q", profile.Profile, profile.CredentialSource))
+	case profile.WebIdentityTokenFile != "":
+		role.TokenFile = profile.WebIdentityTokenFile
+		return c.As(role).SDK.Credentials
+	case profile.SSOSession != nil || profile.SSOStartURL != "":
+		source = c.ssoCredentials(profile)
+	case profile.LoginSession != "":
+		source = c.loginCredentials(profile.LoginSession)
+	case profile.CredentialProcess != "":
+		source = c.processCredentials(profile)
+	case c.env["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"] != "" || c.env["AWS_CONTAINER_CREDENTIALS_FULL_URI"] != "":
+		source = c.containerCredentials()
+	default:
+		source = c.instanceCredentials(noMetadata)
+	}
+	if role.ARN == "" {
+		return source
+	}
+	if profile.MFASerial != "" {
+		return failing(fmt.Errorf("profile %s needs an MFA code: export a session's credentials instead", profile.Profile))
+	}
+	c.SDK.Credentials = cached(source)
+	return c.As(role).SDK.Credentials
+}
+
+func (c Config) ssoCredentials(profile *config.SharedConfig) aws.CredentialsProvider {
+	region, cacheKey, startURL := profile.SSORegion, profile.SSOStartURL, profile.SSOStartURL
+	if session := profile.SSOSession; session != nil {
+		region, cacheKey, startURL = session.SSORegion, session.Name, session.SSOStartURL
+	}
+	c.SDK.Region = region
+	cacheFile := environ.InHome(c.env, ".aws", "sso", "cache", fmt.Sprintf("%x.json", sha1.Sum([]byte(cacheKey))))
+	if cacheFile == "" {
+		return failing(fmt.Errorf("profile %s: no home folder to find the SSO token in", profile.Profile))
+	}
+	client := sso.NewFromConfig(c.SDK, func(o *sso.Options) { o.BaseEndpoint = c.Endpoint("sso") })
+	return ssocreds.New(client, profile.SSOAccountID, profile.SSORoleName, startURL, func(o *ssocreds.Options) {
+		o.CachedTokenFilepath = cacheFile
+		if profile.SSOSession != nil {
+			oidc := ssooidc.NewFromConfig(c.SDK, func(o *ssooidc.Options) { o.BaseEndpoint = c.Endpoint("sso_oidc") })
+			o.SSOTokenProvider = ssocreds.NewSSOTokenProvider(oidc, cacheFile)
+		}
+	})
+}
+
+func (c Config) loginCredentials(session string) aws.CredentialsProvider {
+	cacheDir := cmp.Or(c.env["AWS_LOGIN_CACHE_DIRECTORY"], environ.InHome(c.env, ".aws", "login", "cache"))
+	cacheFile, err := logincreds.StandardCachedTokenFilepath(session, cacheDir)
+	if err != nil {
+		return failing(err)
+	}
+	client := signin.NewFromConfig(c.SDK, func(o *signin.Options) { o.BaseEndpoint = c.Endpoint("signin") })
+	return logincreds.New(client, cacheFile, func(o *logincreds.Options) { o.RestrictPermissions = true })
+}
+
+func (c Config) processCredentials(profile *config.SharedConfig) aws.CredentialsProvider {
+	provider := processcreds.NewProviderCommand(processcreds.NewCommandBuilderFunc(func(ctx context.Context) (*exec.Cmd, error) {
+		shell, flag := "sh", "-c"
+		if runtime.GOOS == "windows" {
+			shell, flag = "cmd.exe", "/C"
+		}
+		command := exec.CommandContext(ctx, shell, flag, profile.CredentialProcess)
+		command.Env = environ.List(c.env)
+		return command, nil
+	}))
+	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := provider.Retrieve(ctx)
+		if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+			return keys, fmt.Errorf("credential_process of profile %s: %w", profile.Profile, exit)
+		} else if err != nil {
+			// The SDK's error may quote the output.
+			return keys, fmt.Errorf("credential_process of profile %s gave no usable credentials", profile.Profile)
+		}
+		return keys, nil
+	})
+}
+
+func (c Config) containerCredentials() aws.CredentialsProvider {
+	endpoint := c.env["AWS_CONTAINER_CREDENTIALS_FULL_URI"]
+	if path := c.env["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"]; path != "" {
+		endpoint = "http://" + containerHost + path
+	}
+	if !isContainerEndpoint(endpoint) {
+		return failing(errors.New("AWS_CONTAINER_CREDENTIALS_FULL_URI must use https, or name a loopback, ECS or EKS address"))
+	}
+	return endpointcreds.New(endpoint, func(o *endpointcreds.Options) {
+		o.AuthorizationToken = c.env["AWS_CONTAINER_AUTHORIZATION_TOKEN"]
+		if path := c.env["AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"]; path != "" {
+			o.AuthorizationTokenProvider = endpointcreds.TokenProviderFunc(func() (string, error) {
+				token, err := os.ReadFile(path)
+				return strings.TrimSpace(string(token)), err
+			})
+		}
+	})
+}
+
+// isContainerEndpoint is the SDKs' rule on where the container's token may be sent.
+func isContainerEndpoint(endpoint string) bool {
+	parsed, err := url.Parse(endpoint)
+	if err != nil {
+		return false
+	}
+	switch parsed.Hostname() {
+	case "localhost", containerHost, "169.254.170.23", "fd00:ec2::23":
+		return true
+	}
+	address, err := netip.ParseAddr(parsed.Hostname())
+	return parsed.Scheme == "https" || err == nil && address.IsLoopback()
+}
+
+func (c Config) instanceCredentials(disabled bool) aws.CredentialsProvider {
+	const none = "no AWS credentials in the environment or the profile"
+	if disabled || isTrue(c.env["AWS_EC2_METADATA_DISABLED"]) {
+		return failing(errors.New(none))
+	}
+	client := imds.New(imds.Options{
+		Endpoint:     cmp.Or(c.env["AWS_EC2_METADATA_SERVICE_ENDPOINT"], c.profile.EC2IMDSEndpoint),
+		EndpointMode: c.metadataMode(),
+	})
+	provider := ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = client })
+	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := provider.Retrieve(ctx)
+		if err != nil {
+			return keys, fmt.Errorf("%s, and %w", none, err)
+		}
+		return keys, nil
+	})
+}
+
+func (c Config) metadataMode() imds.EndpointModeState {
+	if strings.EqualFold(c.env["AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"], "IPv6") {
+		return imds.EndpointModeStateIPv6
+	}
+	return c.profile.EC2IMDSEndpointMode
+}

@@ -1,0 +1,93 @@
+// Package environ answers from a unit's environment what the standard library would answer from the process's.
+package environ
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// answerTimeout bounds the wait for a service that accepts a request and never answers.
+const answerTimeout = time.Minute
+
+// Fingerprint is equal for environments that lead to the same credentials. A credential helper may read any
+// variable, so all count except Terraform's and Terragrunt's own, which differ from unit to unit.
+func Fingerprint(env map[string]string) string {
+	var content []byte
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if !strings.HasPrefix(name, "TF_") && !strings.HasPrefix(name, "TG_") && name != "PWD" {
+			content = fmt.Appendf(content, "%s=%s\x00", name, env[name])
+		}
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// List returns env as NAME=VALUE words for a child process. It is never nil, which would mean "inherit".
+func List(env map[string]string) []string {
+	list := make([]string, 0, len(env))
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	return list
+}
+
+// InHome returns a path below the user's home folder, or "" if env names none.
+func InHome(env map[string]string, elements ...string) string {
+	home := env["HOME"]
+	if profile := env["USERPROFILE"]; runtime.GOOS == "windows" && profile != "" {
+		home = profile
+	}
+	if home == "" {
+		return ""
+	}
+	return filepath.Join(home, filepath.Join(elements...))
+}
+
+// Path resolves a path that a user wrote: "~/" is the home folder, and a relative path starts at dir.
+func Path(env map[string]string, dir, path string) string {
+	if path == "" {
+		return ""
+	}
+	if rest, found := strings.CutPrefix(filepath.ToSlash(path), "~/"); found {
+		return InHome(env, rest)
+	}
+	return util.Abs(dir, path)
+}
+
+// FileOrText returns the content of the file that value names if there is one, else value itself.
+func FileOrText(env map[string]string, dir, value string) (string, error) {
+	path := Path(env, dir, value)
+	if !util.IsFile(path) {
+		return value, nil
+	}
+	content, err := os.ReadFile(path)
+	return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+}
+
+// Configure gives a transport the proxies of env, and a limit on the wait for an answer.
+func Configure(transport *http.Transport, env map[string]string) {
+	either := func(name string) string {
+		if value := env[name]; value != "" {
+			return value
+		}
+		return env[strings.ToLower(name)]
+	}
+	config := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
+	proxy := config.ProxyFunc()
+	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxy(request.URL) }
+	transport.ResponseHeaderTimeout = answerTimeout
+}

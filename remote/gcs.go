@@ -1,0 +1,132 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+
+	"google.golang.org/api/googleapi"
+	"google.golang.org/api/storage/v1"
+)
+
+// gcsSettings is the config of a gcs backend.
+type gcsSettings struct {
+	bucket, prefix string
+	kmsKey         string
+	customerKey    []byte
+	connection     gcsConnection
+	plan           gcsPlan
+}
+
+type gcsBackend struct {
+	gcsSettings
+	pool *Pool
+	env  map[string]string
+	log  Logger
+}
+
+func readGCS(config reader) gcsSettings {
+	customerKey := config.fileOrText("encryption_key", cmp.Or(config.text("encryption_key"), config.env["GOOGLE_ENCRYPTION_KEY"]))
+	return gcsSettings{
+		bucket:      config.required("bucket"),
+		prefix:      strings.TrimLeft(config.text("prefix"), "/"),
+		kmsKey:      cmp.Or(config.text("kms_encryption_key"), config.env["GOOGLE_KMS_ENCRYPTION_KEY"]),
+		customerKey: config.customerKey("encryption_key", customerKey),
+		connection:  readGCSConnection(config),
+		plan:        readGCSPlan(config),
+	}
+}
+
+func (b *gcsBackend) Bucket() string { return b.bucket }
+func (b *gcsBackend) String() string { return "gs://" + b.bucket + "/" + b.object("") }
+
+func (b *gcsBackend) object(workspace string) string {
+	return path.Join(b.prefix, cmp.Or(workspace, "default")+".tfstate")
+}
+
+func (b *gcsBackend) Read(ctx context.Context, workspace string) ([]byte, error) {
+	client, err := b.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	name := b.object(workspace)
+	call := client.Objects.Get(b.bucket, name).Context(ctx)
+	b.addCustomerKey(call.Header())
+	response, err := call.Download()
+	if isNotFound(err) {
+		return nil, fmt.Errorf("%w at gs://%s/%s", ErrNoState, b.bucket, name)
+	}
+	var state []byte
+	if err == nil {
+		state, err = readAndClose(response.Body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read gs://%s/%s: %w", b.bucket, name, err)
+	}
+	return state, nil
+}
+
+func (b *gcsBackend) addCustomerKey(header http.Header) {
+	if len(b.customerKey) == 0 {
+		return
+	}
+	sum := sha256.Sum256(b.customerKey)
+	header.Set("X-Goog-Encryption-Algorithm", "AES256")
+	header.Set("X-Goog-Encryption-Key", base64.StdEncoding.EncodeToString(b.customerKey))
+	header.Set("X-Goog-Encryption-Key-Sha256", base64.StdEncoding.EncodeToString(sum[:]))
+}
+
+func (b *gcsBackend) Delete(ctx context.Context) error {
+	client, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := requireUnlocked(ctx, b); err != nil {
+		return err
+	}
+	if err := client.Objects.Delete(b.bucket, b.object("")).Context(ctx).Do(); err != nil && !isNotFound(err) {
+		return fmt.Errorf("delete %s: %w", b, err)
+	}
+	return nil
+}
+
+func (b *gcsBackend) MoveTo(ctx context.Context, destination Backend) error {
+	other, ok := destination.(*gcsBackend)
+	if !ok {
+		return ErrUnsupported
+	}
+	return move(ctx, b, other)
+}
+
+func (b *gcsBackend) locked(ctx context.Context) (bool, error) {
+	client, err := b.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	if _, err = client.Objects.Get(b.bucket, path.Join(b.prefix, "default.tflock")).Context(ctx).Do(); isNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (b *gcsBackend) create(ctx context.Context, state []byte) error {
+	client, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
+	// Generation 0 matches only a name that has no live object.
+	call := client.Objects.Insert(b.bucket, &storage.Object{Name: b.object("")}).IfGenerationMatch(0).Context(ctx).
+		Media(bytes.NewReader(state), googleapi.ContentType("application/json"), googleapi.ChunkSize(0))
+	if b.kmsKey != "" {
+		call.KmsKeyName(b.kmsKey)
+	}
+	b.addCustomerKey(call.Header())
+	_, err = call.Do()
+	return err
+}

@@ -1,0 +1,55 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+const localStateFile = "terraform.tfstate"
+
+type localBackend struct {
+	path, workspaceDir string
+}
+
+func openLocal(config reader) localBackend {
+	return localBackend{
+		path:         util.Abs(config.dir, cmp.Or(config.text("path"), localStateFile)),
+		workspaceDir: util.Abs(config.dir, cmp.Or(config.text("workspace_dir"), "terraform.tfstate.d")),
+	}
+}
+
+func (b localBackend) Read(_ context.Context, workspace string) ([]byte, error) {
+	path := b.path
+	if !isDefault(workspace) {
+		path = filepath.Join(b.workspaceDir, workspace, localStateFile)
+	}
+	// Terraform rewrites the file in place, so a lock at either end of the read makes it suspect.
+	lock := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock.info")
+	wasLocked := util.IsFile(lock)
+	state, err := os.ReadFile(path)
+	if wasLocked || util.IsFile(lock) {
+		return nil, fmt.Errorf("%s is locked", path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w at %s", ErrNoState, path)
+	}
+	return state, err
+}
+
+func (localBackend) Exists(context.Context) (bool, error)       { return true, nil }
+func (localBackend) Bootstrap(context.Context, Bootstrap) error { return nil }
+func (localBackend) Versioned(context.Context) (bool, error)    { return false, nil }
+func (localBackend) MoveTo(context.Context, Backend) error      { return ErrUnsupported }
+func (localBackend) Bucket() string                             { return "" }
+func (b localBackend) String() string                           { return b.path }
+
+func (localBackend) Delete(context.Context) error {
+	return fmt.Errorf(`backend "local" is %w`, ErrUnmanaged)
+}

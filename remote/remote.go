@@ -1,0 +1,119 @@
+// Package remote works on the places where Terraform keeps state: it reads, moves and deletes a state,
+// and creates the bucket for one. It knows the local, s3 and gcs backends.
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/api/storage/v1"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+var (
+	// ErrNoState means that the state, or its bucket, does not exist. A denied request is never reported as this.
+	ErrNoState = errors.New("no state")
+	// ErrUnmanaged means that the backend's type is left to Terraform.
+	ErrUnmanaged = errors.New("not managed by Terragrunt")
+	// ErrUnsupported means that a state cannot be moved between two backends without Terraform.
+	ErrUnsupported = errors.New("only s3 to s3 and gcs to gcs can be moved directly")
+)
+
+// Backend is the place of one unit's state. It is safe for concurrent use.
+type Backend interface {
+	// Read returns the state of a workspace as it is stored; "" is the default workspace.
+	// A local state that is locked is an error, as it may be half written.
+	Read(ctx context.Context, workspace string) ([]byte, error)
+	// Exists reports whether the bucket, and the lock table if there is one, are there.
+	// It waits for a Bootstrap of them that is under way in the same Pool.
+	Exists(ctx context.Context) (bool, error)
+	// Bootstrap creates the bucket and the lock table where missing, and adds what an existing S3 bucket lacks.
+	// It does nothing for a local state.
+	Bootstrap(ctx context.Context, options Bootstrap) error
+	// Versioned reports whether the bucket keeps old versions of a state. It is false for a local state.
+	Versioned(ctx context.Context) (bool, error)
+	// Delete removes the default workspace's state without asking. A missing state is no error, a locked one is.
+	// A local state is left alone, with ErrUnmanaged.
+	Delete(ctx context.Context) error
+	// MoveTo copies the default workspace's state to a destination that has none, then deletes the source.
+	// It returns ErrUnsupported, having done nothing, unless both are s3 or both are gcs.
+	MoveTo(ctx context.Context, destination Backend) error
+	// Bucket returns the bucket's name, and "" for a local state.
+	Bucket() string
+	// String returns the URL or path of the default workspace's state.
+	String() string
+}
+
+// Bootstrap says what a bootstrap may do.
+type Bootstrap struct {
+	// Confirm is asked before a bucket is created or changed. The question names the bucket and ends in "?".
+	// Nil agrees to everything.
+	Confirm func(ctx context.Context, question string) (bool, error)
+	// RequireExisting makes a missing bucket an error.
+	RequireExisting bool
+	// NoUpdate leaves an existing bucket as it is.
+	NoUpdate bool
+}
+
+// Logger receives what a Backend has to say.
+type Logger interface {
+	Infof(format string, args ...any)
+	Warnf(format string, args ...any)
+}
+
+// Settings describe one unit's backend.
+type Settings struct {
+	// Type is remote_state.backend.
+	Type string
+	// Config is remote_state.config, with the keys that only Terragrunt reads.
+	Config map[string]cty.Value
+	// Env is the unit's environment. Credentials and endpoints come from it, not from the process.
+	Env map[string]string
+	// Dir is Terraform's working folder, where relative paths start.
+	Dir string
+	// Log may be nil.
+	Log Logger
+}
+
+// Pool opens backends for one run. Those with one identity share connections and credentials, and a bucket or table
+// that many share is checked, asked about and created once. The zero value is ready, and it is safe for concurrent use.
+type Pool struct {
+	s3        util.Memo[string, *s3Clients]
+	gcs       util.Memo[string, *storage.Service]
+	resources util.Memo[string, *resource]
+}
+
+// Open checks the settings and makes no request. It returns ErrUnmanaged for a type other than local, s3 and gcs.
+func (p *Pool) Open(settings Settings) (Backend, error) {
+	if settings.Log == nil {
+		settings.Log = silence{}
+	}
+	config := newReader(settings)
+	var backend Backend
+	switch settings.Type {
+	case "local":
+		backend = openLocal(config)
+	case "s3":
+		backend = &s3Backend{s3Settings: readS3(config), pool: p, env: settings.Env, log: settings.Log}
+	case "gcs":
+		backend = &gcsBackend{gcsSettings: readGCS(config), pool: p, env: settings.Env, log: settings.Log}
+	default:
+		return nil, fmt.Errorf("backend %q is %w", settings.Type, ErrUnmanaged)
+	}
+	if err := errors.Join(*config.problems...); err != nil {
+		return nil, err
+	}
+	return backend, nil
+}
+
+type silence struct{}
+
+func (silence) Infof(string, ...any) {}
+func (silence) Warnf(string, ...any) {}
+
+func isDefault(workspace string) bool {
+	return workspace == "" || workspace == "default"
+}

@@ -1,0 +1,158 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/md5"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/terragrunt/terragrunt/internal/cloud/awsconf"
+)
+
+type s3Backend struct {
+	s3Settings
+	pool *Pool
+	env  map[string]string
+	log  Logger
+}
+
+func (b *s3Backend) Bucket() string { return b.bucket.name }
+func (b *s3Backend) String() string { return "s3://" + b.lockID() }
+
+// lockID is the name of the default workspace's lock in the table. With "-md5" it names the state's digest.
+func (b *s3Backend) lockID() string { return b.bucket.name + "/" + b.key }
+
+func (b *s3Backend) Read(ctx context.Context, workspace string) ([]byte, error) {
+	if isDefault(workspace) {
+		return b.download(ctx, b.key)
+	}
+	return b.download(ctx, path.Join(b.workspacePrefix, workspace, b.key))
+}
+
+func (b *s3Backend) download(ctx context.Context, key string) ([]byte, error) {
+	clients, err := b.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	input := &s3.GetObjectInput{Bucket: &b.bucket.name, Key: &key}
+	input.SSECustomerAlgorithm, input.SSECustomerKey, input.SSECustomerKeyMD5 = b.object.customerHeaders()
+	object, err := clients.s3.GetObject(ctx, input)
+	// A 404 without one of these codes may come from anything on the way.
+	if hasCode(err, "NoSuchKey", "NoSuchBucket") {
+		return nil, fmt.Errorf("%w at s3://%s/%s", ErrNoState, b.bucket.name, key)
+	}
+	var content []byte
+	if err == nil {
+		content, err = readAndClose(object.Body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read s3://%s/%s: %w", b.bucket.name, key, err)
+	}
+	return content, nil
+}
+
+func readAndClose(body io.ReadCloser) ([]byte, error) {
+	content, err := io.ReadAll(body)
+	return content, errors.Join(err, body.Close())
+}
+
+func (o objectSettings) customerHeaders() (algorithm, key, digest *string) {
+	if len(o.customerKey) == 0 {
+		return nil, nil, nil
+	}
+	sum := md5.Sum(o.customerKey)
+	return new("AES256"), new(base64.StdEncoding.EncodeToString(o.customerKey)), new(base64.StdEncoding.EncodeToString(sum[:]))
+}
+
+func (b *s3Backend) Versioned(ctx context.Context) (bool, error) {
+	clients, err := b.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	versioned, err := s3Bucket{clients, b.bucket}.isVersioned(ctx)
+	if err != nil {
+		return false, fmt.Errorf("check the versioning of S3 bucket %s: %w", b.bucket.name, err)
+	}
+	return versioned, nil
+}
+
+func (b *s3Backend) Delete(ctx context.Context) error {
+	clients, err := b.connectToChange(ctx)
+	if err != nil {
+		return err
+	}
+	if err := requireUnlocked(ctx, b); err != nil {
+		return err
+	}
+	_, err = clients.s3.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.bucket.name, Key: &b.key})
+	if err = unless(err, "NoSuchKey", "NoSuchBucket"); err != nil {
+		return fmt.Errorf("delete %s: %w", b, err)
+	}
+	return lockTable{clients, b.table}.remove(ctx, b.lockID()+"-md5")
+}
+
+func (b *s3Backend) MoveTo(ctx context.Context, destination Backend) error {
+	other, ok := destination.(*s3Backend)
+	if !ok {
+		return ErrUnsupported
+	}
+	return move(ctx, b, other)
+}
+
+func (b *s3Backend) locked(ctx context.Context) (bool, error) {
+	if b.useLockFile {
+		if _, err := b.download(ctx, b.key+".tflock"); !errors.Is(err, ErrNoState) {
+			return err == nil, err
+		}
+	}
+	clients, err := b.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	return lockTable{clients, b.table}.holds(ctx, b.lockID())
+}
+
+func (b *s3Backend) create(ctx context.Context, state []byte) error {
+	clients, err := b.connectToChange(ctx)
+	if err != nil {
+		return err
+	}
+	// The digest of an earlier state at this key would make Terraform refuse the new one.
+	if err := (lockTable{clients, b.table}).remove(ctx, b.lockID()+"-md5"); err != nil {
+		return err
+	}
+	input := b.object.upload()
+	input.Bucket, input.Key, input.Body, input.IfNoneMatch = &b.bucket.name, &b.key, bytes.NewReader(state), new("*")
+	if _, err = clients.s3.PutObject(ctx, input); hasCode(err, "NotImplemented") {
+		// Some stores that speak S3 have no conditional write. The caller has seen that the key is free.
+		input.Body, input.IfNoneMatch = bytes.NewReader(state), nil
+		_, err = clients.s3.PutObject(ctx, input)
+	}
+	return err
+}
+
+// upload returns the headers that Terraform would write the state with.
+func (o objectSettings) upload() *s3.PutObjectInput {
+	tags := url.Values{}
+	for name, value := range o.tags {
+		tags.Set(name, value)
+	}
+	input := &s3.PutObjectInput{ContentType: new("application/json"), ACL: types.ObjectCannedACL(o.acl), Tagging: awsconf.Optional(tags.Encode())}
+	switch {
+	case len(o.customerKey) > 0:
+		input.SSECustomerAlgorithm, input.SSECustomerKey, input.SSECustomerKeyMD5 = o.customerHeaders()
+	case o.encrypt && o.kmsKey != "":
+		input.ServerSideEncryption, input.SSEKMSKeyId = types.ServerSideEncryptionAwsKms, &o.kmsKey
+	case o.encrypt:
+		input.ServerSideEncryption = types.ServerSideEncryptionAes256
+	}
+	return input
+}

@@ -1,0 +1,153 @@
+package remote
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+)
+
+const accessLogging = "access logging"
+
+// bucketSetting is one thing that a bucket should have.
+type bucketSetting struct {
+	name string
+	// present is nil for a setting that only a new bucket gets.
+	present func(context.Context) (bool, error)
+	add     func(context.Context) error
+}
+
+// settings lists what the plan asks for, in the order to add it.
+func (b s3Bucket) settings() []bucketSetting {
+	var settings []bucketSetting
+	want := func(wanted bool, setting bucketSetting) {
+		if wanted {
+			settings = append(settings, setting)
+		}
+	}
+	want(len(b.tags) > 0, bucketSetting{"tags", nil, b.addTags})
+	want(b.versioned, bucketSetting{"versioning", b.isVersioned, b.addVersioning})
+	want(b.encryption != nil, bucketSetting{"default encryption", b.isEncrypted, b.addEncryption})
+	want(b.private, bucketSetting{"the public access block", b.isPrivate, b.addPublicAccessBlock})
+	want(b.logDelivery, bucketSetting{"the log delivery grant", nil, b.addLogDelivery})
+	want(b.logs != nil && b.logs.onlyIfNew, bucketSetting{accessLogging, nil, b.addLogging})
+	want(b.logs != nil && !b.logs.onlyIfNew, bucketSetting{accessLogging, b.isLogged, b.addLogging})
+	// Last, because EnforcedTLS shuts out every later request to an endpoint without TLS.
+	want(b.rootAccess || b.tlsOnly, bucketSetting{"a policy with " + strings.Join(b.statementIDs(), " and "), b.hasStatements, b.addStatements})
+	return settings
+}
+
+func (b s3Bucket) addTags(ctx context.Context) error {
+	_, err := b.s3.PutBucketTagging(ctx, &s3.PutBucketTaggingInput{Bucket: &b.name, Tagging: &types.Tagging{TagSet: b.tagSet()}}, settling)
+	return err
+}
+
+func (b s3Bucket) isVersioned(ctx context.Context) (bool, error) {
+	answer, err := b.s3.GetBucketVersioning(ctx, &s3.GetBucketVersioningInput{Bucket: &b.name})
+	return err == nil && answer.Status == types.BucketVersioningStatusEnabled, err
+}
+
+func (b s3Bucket) addVersioning(ctx context.Context) error {
+	_, err := b.s3.PutBucketVersioning(ctx, &s3.PutBucketVersioningInput{
+		Bucket: &b.name, VersioningConfiguration: &types.VersioningConfiguration{Status: types.BucketVersioningStatusEnabled},
+	}, settling)
+	return err
+}
+
+// encryptionRule returns the bucket's one rule, or the zero rule.
+func (b s3Bucket) encryptionRule(ctx context.Context, options ...func(*s3.Options)) (types.ServerSideEncryptionRule, error) {
+	answer, err := b.s3.GetBucketEncryption(ctx, &s3.GetBucketEncryptionInput{Bucket: &b.name}, options...)
+	if err != nil || answer.ServerSideEncryptionConfiguration == nil || len(answer.ServerSideEncryptionConfiguration.Rules) == 0 {
+		return types.ServerSideEncryptionRule{}, unless(err, "ServerSideEncryptionConfigurationNotFoundError")
+	}
+	return answer.ServerSideEncryptionConfiguration.Rules[0], nil
+}
+
+func (b s3Bucket) isEncrypted(ctx context.Context) (bool, error) {
+	rule, err := b.encryptionRule(ctx)
+	current, key := rule.ApplyServerSideEncryptionByDefault, aws.ToString(b.encryption.KMSMasterKeyID)
+	if current == nil || current.SSEAlgorithm != b.encryption.SSEAlgorithm {
+		return false, err
+	}
+	// A key's ID or alias is the end of its ARN.
+	currentKey := aws.ToString(current.KMSMasterKeyID)
+	return key == "" || currentKey == key || strings.HasSuffix(currentKey, ":"+key) || strings.HasSuffix(currentKey, ":key/"+key), nil
+}
+
+// addEncryption keeps the rest of the rule, such as the kinds of encryption that the bucket blocks.
+func (b s3Bucket) addEncryption(ctx context.Context) error {
+	rule, err := b.encryptionRule(ctx, settling)
+	if err != nil {
+		return err
+	}
+	rule.ApplyServerSideEncryptionByDefault, rule.BucketKeyEnabled = b.encryption, nil
+	if b.encryption.SSEAlgorithm == types.ServerSideEncryptionAwsKms {
+		rule.BucketKeyEnabled = new(true)
+	}
+	_, err = b.s3.PutBucketEncryption(ctx, &s3.PutBucketEncryptionInput{
+		Bucket: &b.name, ServerSideEncryptionConfiguration: &types.ServerSideEncryptionConfiguration{Rules: []types.ServerSideEncryptionRule{rule}},
+	}, settling)
+	return err
+}
+
+func (b s3Bucket) isPrivate(ctx context.Context) (bool, error) {
+	answer, err := b.s3.GetPublicAccessBlock(ctx, &s3.GetPublicAccessBlockInput{Bucket: &b.name})
+	if err != nil || answer.PublicAccessBlockConfiguration == nil {
+		return false, unless(err, "NoSuchPublicAccessBlockConfiguration")
+	}
+	block := answer.PublicAccessBlockConfiguration
+	switches := aws.ToBoolSlice([]*bool{block.BlockPublicAcls, block.BlockPublicPolicy, block.IgnorePublicAcls, block.RestrictPublicBuckets})
+	return !slices.Contains(switches, false), nil
+}
+
+func (b s3Bucket) addPublicAccessBlock(ctx context.Context) error {
+	on := new(true)
+	_, err := b.s3.PutPublicAccessBlock(ctx, &s3.PutPublicAccessBlockInput{
+		Bucket: &b.name,
+		PublicAccessBlockConfiguration: &types.PublicAccessBlockConfiguration{
+			BlockPublicAcls: on, BlockPublicPolicy: on, IgnorePublicAcls: on, RestrictPublicBuckets: on,
+		},
+	}, settling)
+	return err
+}
+
+// addLogDelivery adds to the ACL, since setting one replaces every grant, the owner's included.
+func (b s3Bucket) addLogDelivery(ctx context.Context) error {
+	acl, err := b.s3.GetBucketAcl(ctx, &s3.GetBucketAclInput{Bucket: &b.name}, settling)
+	if err != nil {
+		return err
+	}
+	group := &types.Grantee{Type: types.TypeGroup, URI: new("http://acs.amazonaws.com/groups/s3/LogDelivery")}
+	grants := slices.Concat(acl.Grants, []types.Grant{
+		{Grantee: group, Permission: types.PermissionWrite}, {Grantee: group, Permission: types.PermissionReadAcp},
+	})
+	_, err = b.s3.PutBucketAcl(ctx, &s3.PutBucketAclInput{
+		Bucket: &b.name, AccessControlPolicy: &types.AccessControlPolicy{Owner: acl.Owner, Grants: grants},
+	}, settling)
+	return err
+}
+
+func (b s3Bucket) isLogged(ctx context.Context) (bool, error) {
+	answer, err := b.s3.GetBucketLogging(ctx, &s3.GetBucketLoggingInput{Bucket: &b.name})
+	if err != nil || answer.LoggingEnabled == nil {
+		return false, err
+	}
+	current := answer.LoggingEnabled
+	return aws.ToString(current.TargetBucket) == b.logs.bucket.name && aws.ToString(current.TargetPrefix) == b.logs.prefix, nil
+}
+
+func (b s3Bucket) addLogging(ctx context.Context) error {
+	logging := &types.LoggingEnabled{TargetBucket: &b.logs.bucket.name, TargetPrefix: &b.logs.prefix}
+	if b.logs.dateSource != "" {
+		logging.TargetObjectKeyFormat = &types.TargetObjectKeyFormat{
+			PartitionedPrefix: &types.PartitionedPrefix{PartitionDateSource: b.logs.dateSource},
+		}
+	}
+	_, err := b.s3.PutBucketLogging(ctx, &s3.PutBucketLoggingInput{
+		Bucket: &b.name, BucketLoggingStatus: &types.BucketLoggingStatus{LoggingEnabled: logging},
+	}, settling)
+	return err
+}

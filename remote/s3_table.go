@@ -1,0 +1,98 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+)
+
+const (
+	lockAttribute = "LockID"
+	tableNotFound = "ResourceNotFoundException"
+	tableTimeout  = 5 * time.Minute
+)
+
+// lockTable is the DynamoDB table of an s3 backend.
+type lockTable struct {
+	*s3Clients
+	tablePlan
+}
+
+// status returns "" for a table that does not exist.
+func (t lockTable) status(ctx context.Context) (types.TableStatus, error) {
+	answer, err := t.dynamo.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &t.name})
+	if unless(err, tableNotFound) != nil {
+		return "", fmt.Errorf("check DynamoDB table %s: %w", t.name, err)
+	}
+	if err != nil || answer.Table == nil {
+		return "", nil
+	}
+	return answer.Table.TableStatus, nil
+}
+
+// ensure creates the table if it is missing, and returns once it can be used.
+func (t lockTable) ensure(ctx context.Context, log Logger) error {
+	status, err := t.status(ctx)
+	if err != nil || status != "" && status != types.TableStatusCreating {
+		return err
+	}
+	if status == "" {
+		log.Infof("Creating DynamoDB table %s", t.name)
+		if _, err := t.dynamo.CreateTable(ctx, t.definition()); unless(err, "ResourceInUseException") != nil {
+			return fmt.Errorf("create DynamoDB table %s: %w", t.name, err)
+		}
+	}
+	waiter := dynamodb.NewTableExistsWaiter(t.dynamo, func(o *dynamodb.TableExistsWaiterOptions) {
+		o.MinDelay, o.MaxDelay = time.Second, 5*time.Second
+	})
+	if err := waiter.Wait(ctx, &dynamodb.DescribeTableInput{TableName: &t.name}, tableTimeout); err != nil {
+		return fmt.Errorf("wait for DynamoDB table %s: %w", t.name, err)
+	}
+	return nil
+}
+
+func (t lockTable) definition() *dynamodb.CreateTableInput {
+	input := &dynamodb.CreateTableInput{
+		TableName:            &t.name,
+		BillingMode:          types.BillingModePayPerRequest,
+		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: new(lockAttribute), AttributeType: types.ScalarAttributeTypeS}},
+		KeySchema:            []types.KeySchemaElement{{AttributeName: new(lockAttribute), KeyType: types.KeyTypeHash}},
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.tags)) {
+		input.Tags = append(input.Tags, types.Tag{Key: &key, Value: new(t.tags[key])})
+	}
+	if t.encrypted {
+		input.SSESpecification = &types.SSESpecification{Enabled: new(true), SSEType: types.SSETypeKms}
+	}
+	return input
+}
+
+func itemKey(id string) map[string]types.AttributeValue {
+	return map[string]types.AttributeValue{lockAttribute: &types.AttributeValueMemberS{Value: id}}
+}
+
+// holds reports whether there is a table with this item.
+func (t lockTable) holds(ctx context.Context, id string) (bool, error) {
+	if t.name == "" {
+		return false, nil
+	}
+	answer, err := t.dynamo.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: itemKey(id), ConsistentRead: new(true)})
+	return err == nil && len(answer.Item) > 0, unless(err, tableNotFound)
+}
+
+// remove deletes an item, if there is a table with it.
+func (t lockTable) remove(ctx context.Context, id string) error {
+	if t.name == "" {
+		return nil
+	}
+	_, err := t.dynamo.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: &t.name, Key: itemKey(id)})
+	if unless(err, tableNotFound) != nil {
+		return fmt.Errorf("delete %s from DynamoDB table %s: %w", id, t.name, err)
+	}
+	return nil
+}
