@@ -1,0 +1,74 @@
+package boilerplate
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// File is the content and the permissions of a file to write.
+type File struct {
+	Content []byte
+	Mode    fs.FileMode
+}
+
+// ReadTree returns the files below dir by slash-separated relative path. It leaves out git's data and the caches of
+// Terraform and Terragrunt, and reads a link to a file as that file.
+func ReadTree(dir string) (map[string]File, error) {
+	tree, files := os.DirFS(dir), map[string]File{}
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		isLeftOut := name != "." && slices.Contains([]string{".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack"}, entry.Name())
+		if isLeftOut && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if isLeftOut || entry.IsDir() {
+			return nil
+		}
+		info, err := fs.Stat(tree, name)
+		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is neither a file nor a link to one", name)
+		}
+		content, err := fs.ReadFile(tree, name)
+		files[name] = File{Content: content, Mode: info.Mode().Perm() | 0o200}
+		return err
+	})
+	return files, err
+}
+
+// Covers reports whether one of the globs matches the slash-separated relative path, or a folder above it.
+func Covers(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(glob), name) || doublestar.MatchUnvalidated(path.Join(glob, "**"), name)
+	})
+}
+
+// matchFiles returns the absolute paths of the files below dir that a glob matches.
+func matchFiles(dir, glob string) ([]string, error) {
+	matches, err := doublestar.Glob(os.DirFS(dir), glob, doublestar.WithFilesOnly())
+	for i, match := range matches {
+		matches[i] = filepath.Join(dir, match)
+	}
+	return matches, err
+}
+
+func (r *rendering) inTemplate(name string) string {
+	return util.Abs(r.template.Dir, name)
+}
+
+func sortedKeys[V any](entries map[string]V) []string {
+	return slices.Sorted(maps.Keys(entries))
+}
