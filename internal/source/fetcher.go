@@ -1,0 +1,88 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Access is what a download needs from the unit that asks for it.
+type Access struct {
+	// Env is the whole environment of git, and the place to look for credentials and proxies.
+	Env map[string]string
+	// DefaultRegistry names the host of a tfr:/// source. It is called only for such a source, and only if Env
+	// has no TG_TF_DEFAULT_REGISTRY_HOST.
+	DefaultRegistry func() string
+}
+
+// Fetcher downloads sources into temporary folders, each once. The zero value is ready, and it is safe for
+// concurrent use.
+type Fetcher struct {
+	scratch   scratch
+	downloads util.Memo[string, string]
+}
+
+// Fetch returns a folder that holds all of s.Root, and in it s.Subdir. Callers must not change it. It is a local
+// source's own folder, or a download that lasts until Close. A failure is not remembered.
+func (f *Fetcher) Fetch(ctx context.Context, s Source, access Access) (rootDir string, err error) {
+	rootDir, isLocal := s.LocalDir()
+	if !isLocal {
+		if rootDir, err = f.downloadOnce(ctx, s, access); err != nil {
+			return "", hideSecrets(fmt.Errorf("fetching %s: %w", s, err), secretsOf(withQuery(s.Root, s.Query)))
+		}
+	}
+	if !util.IsDir(rootDir) {
+		return "", fmt.Errorf("source %s: there is no folder %s", s, rootDir)
+	}
+	if !util.IsDir(filepath.Join(rootDir, s.Subdir)) {
+		return "", fmt.Errorf("source %s has no folder %s", s, s.Subdir)
+	}
+	return rootDir, nil
+}
+
+func (f *Fetcher) downloadOnce(ctx context.Context, s Source, access Access) (string, error) {
+	s, err := withRegistryHost(s, access)
+	if err != nil {
+		return "", err
+	}
+	key := withQuery(s.Root, s.Query)
+	for ctx.Err() == nil {
+		isOurs := false
+		dir, err := f.downloads.Do(key, func() (string, error) {
+			isOurs = true
+			dir, err := f.download(ctx, s, access)
+			if err != nil {
+				f.downloads.Forget(key)
+			}
+			return dir, err
+		})
+		// Another caller's failure may come from its own credentials or its cancellation.
+		if err == nil || isOurs {
+			return dir, err
+		}
+	}
+	return "", ctx.Err()
+}
+
+func (f *Fetcher) download(ctx context.Context, s Source, access Access) (string, error) {
+	workDir, err := f.scratch.newDir()
+	if err != nil {
+		return "", err
+	}
+	d := newDownload(ctx, access.Env, workDir)
+	defer d.client.CloseIdleConnections()
+	dir, err := d.root(s)
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(workDir))
+	}
+	return dir, nil
+}
+
+// Close removes the downloads. It must be the Fetcher's last call.
+func (f *Fetcher) Close() error {
+	return f.scratch.remove()
+}

@@ -1,0 +1,132 @@
+package source
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// gitGetter clones with the git program. Unlike go-getter's, it takes an environment, and starts git twice at most
+// for a repository without submodules.
+type gitGetter struct {
+	folderGetter
+	*download
+}
+
+func (g *gitGetter) Get(dst string, u *url.URL) error {
+	query := u.Query()
+	c := clone{download: g.download, dst: dst, ref: query.Get("ref"), gitEnv: withoutRepository(g.env)}
+	if strings.HasPrefix(c.ref, "-") {
+		return fmt.Errorf("the ref %q is not valid", c.ref)
+	}
+	if depth, err := strconv.Atoi(query.Get("depth")); err == nil && depth > 0 {
+		c.depth = []string{"--depth", strconv.Itoa(depth)}
+	}
+	if key := query.Get("sshkey"); key != "" {
+		keyFile := filepath.Join(g.dir, "sshkey")
+		if err := c.useKey(key, keyFile); err != nil {
+			return err
+		}
+		defer func() { _ = os.Remove(keyFile) }() // Else it goes with the download.
+	}
+	for _, ours := range []string{"ref", "depth", "sshkey"} {
+		query.Del(ours)
+	}
+	remote := *u
+	remote.RawQuery = query.Encode()
+	return c.run(remote)
+}
+
+// withoutRepository drops the variables that tie git to another repository, as they do in a commit hook.
+func withoutRepository(env map[string]string) map[string]string {
+	cleaned := make(map[string]string, len(env))
+	maps.Copy(cleaned, env)
+	for _, name := range []string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX",
+	} {
+		delete(cleaned, name)
+	}
+	return cleaned
+}
+
+type clone struct {
+	*download
+	dst, ref string
+	// depth has the arguments for a shallow clone, if one is wanted.
+	depth  []string
+	gitEnv map[string]string
+}
+
+func (c *clone) useKey(encoded, keyFile string) error {
+	// An unescaped plus sign in a query reads as a space.
+	key, err := base64.StdEncoding.DecodeString(strings.ReplaceAll(encoded, " ", "+"))
+	if err != nil {
+		return fmt.Errorf("sshkey is not base64: %w", err)
+	}
+	quoted := "'" + strings.ReplaceAll(filepath.ToSlash(keyFile), "'", `'\''`) + "'"
+	c.gitEnv["GIT_SSH_COMMAND"] = cmp.Or(c.gitEnv["GIT_SSH_COMMAND"], "ssh") + " -i " + quoted
+	return os.WriteFile(keyFile, key, 0o600)
+}
+
+func (c *clone) run(remote url.URL) error {
+	// Without a template there are no sample hooks to copy into every unit.
+	args := append([]string{"clone", "--quiet", "--template=", "--origin=origin"}, c.depth...)
+	needsCheckout := c.ref != "" && (c.depth == nil || isCommitID(c.ref) || strings.HasPrefix(c.ref, "refs/"))
+	if needsCheckout {
+		args = append(args, "--no-checkout")
+	} else if c.ref != "" {
+		args = append(args, "--branch", c.ref)
+	}
+	if err := c.git(c.dir, append(args, "--", remote.String(), c.dst)...); err != nil {
+		return err
+	}
+	if needsCheckout {
+		if err := c.checkout(); err != nil {
+			return err
+		}
+	}
+	if util.IsFile(filepath.Join(c.dst, ".gitmodules")) {
+		if err := c.git(c.dst, append([]string{"submodule", "--quiet", "update", "--init", "--recursive"}, c.depth...)...); err != nil {
+			return err
+		}
+	}
+	if remote.User == nil || !strings.HasPrefix(remote.Scheme, "http") {
+		return nil
+	}
+	// The clone's configuration goes into caches, which CI systems archive.
+	remote.User = nil
+	return c.git(c.dst, "remote", "set-url", "origin", remote.String())
+}
+
+func (c *clone) checkout() error {
+	if c.git(c.dst, "checkout", "--quiet", c.ref, "--") == nil {
+		return nil
+	}
+	// A clone lacks what no branch or tag leads to, such as the head of a pull request.
+	if err := c.git(c.dst, slices.Concat([]string{"fetch", "--quiet"}, c.depth, []string{"--", "origin", c.ref})...); err != nil {
+		return fmt.Errorf("checking out the ref %q: %w", c.ref, err)
+	}
+	return c.git(c.dst, "checkout", "--quiet", "FETCH_HEAD", "--")
+}
+
+func isCommitID(ref string) bool {
+	const sha1Digits = 40
+	return len(ref) >= sha1Digits && strings.Trim(ref, "0123456789abcdefABCDEF") == ""
+}
+
+func (c *clone) git(dir string, args ...string) error {
+	if _, err := runProgram(c.ctx, dir, c.gitEnv, "git", args...); err != nil {
+		return fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package source
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"os"
+	"runtime"
+
+	"github.com/bgentry/go-netrc/netrc"
+	"github.com/hashicorp/go-cleanhttp"
+
+	"github.com/terragrunt/terragrunt/internal/cloud/environ"
+)
+
+// newHTTPClient takes its proxies, extra certificates and netrc file from env.
+func newHTTPClient(env map[string]string) *http.Client {
+	transport := cleanhttp.DefaultPooledTransport()
+	environ.Configure(transport, env)
+	// Some servers label a .tar.gz as gzip-encoded, and it must reach the checksum as it is.
+	transport.DisableCompression = true
+	if pem, err := os.ReadFile(env["SSL_CERT_FILE"]); err == nil {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		roots.AppendCertsFromPEM(pem)
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &http.Client{Transport: netrcTransport{Transport: transport, file: netrcFile(env)}}
+}
+
+func netrcFile(env map[string]string) string {
+	name := ".netrc"
+	if runtime.GOOS == "windows" {
+		name = "_netrc"
+	}
+	return cmp.Or(env["NETRC"], environ.InHome(env, name))
+}
+
+// netrcTransport gives a request without credentials those that a netrc file has for its host.
+type netrcTransport struct {
+	*http.Transport
+	file string
+}
+
+func (t netrcTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// A signed URL is refused when it comes with a second kind of credentials, so the default entry is not
+	// offered to the target of a redirect.
+	if logins, err := netrc.ParseFile(t.file); err == nil && request.Header.Get("Authorization") == "" {
+		machine := logins.FindMachine(request.URL.Host)
+		if machine != nil && (!machine.IsDefault() || request.Response == nil) {
+			request = request.Clone(request.Context())
+			request.SetBasicAuth(machine.Login, machine.Password)
+		}
+	}
+	return t.Transport.RoundTrip(request)
+}

@@ -1,0 +1,162 @@
+package source
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+)
+
+const (
+	registryScheme    = "tfr://"
+	maxRegistryAnswer = 32 << 20
+)
+
+func isRegistry(s Source) bool { return strings.HasPrefix(s.Root, registryScheme) }
+
+// withRegistryHost fills in the host of a tfr:/// source.
+func withRegistryHost(s Source, access Access) (Source, error) {
+	module, lacksHost := strings.CutPrefix(s.Root, registryScheme+"/")
+	if !lacksHost {
+		return s, nil
+	}
+	host := access.Env["TG_TF_DEFAULT_REGISTRY_HOST"]
+	if host == "" && access.DefaultRegistry != nil {
+		host = access.DefaultRegistry()
+	}
+	if host == "" {
+		return s, errors.New("no registry is named: add a host, or set TG_TF_DEFAULT_REGISTRY_HOST")
+	}
+	s.Root = registryScheme + host + "/" + module
+	return s, nil
+}
+
+// registry speaks the module registry protocol to one host.
+type registry struct {
+	*download
+	token string
+}
+
+// locateInRegistry asks where the module of a tfr:// source can be downloaded.
+func (d *download) locateInRegistry(s Source) (Source, error) {
+	host, module, _ := strings.Cut(strings.TrimPrefix(s.Root, registryScheme), "/")
+	if module = strings.Trim(module, "/"); strings.Count(module, "/") != 2 {
+		return Source{}, errors.New("expected tfr://HOST/NAMESPACE/NAME/SYSTEM?version=VERSION")
+	}
+	token, err := d.cliToken(host)
+	if err != nil {
+		return Source{}, err
+	}
+	r := registry{download: d, token: cmp.Or(token, d.env["TG_TF_REGISTRY_TOKEN"])}
+	base, err := r.discover(host)
+	if err != nil {
+		return Source{}, err
+	}
+	wanted := s.values().Get("version")
+	if wanted == "" {
+		if wanted, err = r.newestVersion(base.JoinPath(module, "versions")); err != nil {
+			return Source{}, err
+		}
+	}
+	return r.location(base.JoinPath(module, wanted, "download"))
+}
+
+func (r registry) discover(host string) (*url.URL, error) {
+	var services struct {
+		Modules string `json:"modules.v1"`
+	}
+	response, err := r.ask(&url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}, &services)
+	if err != nil {
+		return nil, err
+	}
+	if services.Modules == "" {
+		return nil, fmt.Errorf("%s is not a module registry: it does not offer modules.v1", host)
+	}
+	return response.Request.URL.Parse(services.Modules)
+}
+
+func (r registry) newestVersion(address *url.URL) (string, error) {
+	var answer struct {
+		Modules []struct {
+			Versions []struct {
+				Version string `json:"version"`
+			} `json:"versions"`
+		} `json:"modules"`
+	}
+	if _, err := r.ask(address, &answer); err != nil {
+		return "", err
+	}
+	var newest *version.Version
+	if len(answer.Modules) > 0 {
+		for _, listed := range answer.Modules[0].Versions {
+			v, err := version.NewVersion(listed.Version)
+			if err == nil && v.Prerelease() == "" && (newest == nil || v.GreaterThan(newest)) {
+				newest = v
+			}
+		}
+	}
+	if newest == nil {
+		return "", errors.New("the registry lists no stable version: name one with ?version=")
+	}
+	return newest.Original(), nil
+}
+
+func (r registry) location(address *url.URL) (Source, error) {
+	var answer struct {
+		Location string `json:"location"`
+	}
+	response, err := r.ask(address, &answer)
+	if err != nil {
+		return Source{}, err
+	}
+	location := cmp.Or(response.Header.Get("X-Terraform-Get"), answer.Location)
+	if location == "" {
+		return Source{}, fmt.Errorf("%s names no place to download from", address)
+	}
+	if strings.HasPrefix(location, "/") || strings.HasPrefix(location, "./") || strings.HasPrefix(location, "../") {
+		absolute, err := response.Request.URL.Parse(location)
+		if err != nil {
+			return Source{}, err
+		}
+		location = absolute.String()
+	}
+	s, err := Parse(location, r.dir)
+	if err == nil && s.localDir != "" {
+		return Source{}, fmt.Errorf("the registry points to %s, which is no remote address", Redact(location))
+	}
+	return s, err
+}
+
+// ask decodes the JSON body into answer, unless a header gives the location of a download. The body comes back closed.
+func (r registry) ask(address *url.URL, answer any) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(r.ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if r.token != "" {
+		request.Header.Set("Authorization", "Bearer "+r.token)
+	}
+	response, err := r.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch code := response.StatusCode; {
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return nil, fmt.Errorf("%s answered %s: log in to the registry, or set TG_TF_REGISTRY_TOKEN", address, response.Status)
+	case code >= http.StatusMultipleChoices:
+		return nil, fmt.Errorf("%s answered %s", address, response.Status)
+	case code == http.StatusNoContent || response.Header.Get("X-Terraform-Get") != "":
+		return response, nil
+	}
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxRegistryAnswer)).Decode(answer); err != nil {
+		return nil, fmt.Errorf("reading the answer of %s: %w", address, err)
+	}
+	return response, nil
+}

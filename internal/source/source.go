@@ -1,0 +1,163 @@
+// Package source understands module addresses and downloads what they name.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+
+	getter "github.com/hashicorp/go-getter"
+
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Source is a parsed address of the form [getter::]ROOT[//SUBFOLDER][?query].
+// Root and Query may hold secrets: show a Source only through String.
+type Source struct {
+	// Root is the canonical address of all that is fetched, without the query. Cache folders are named after it,
+	// so a change to its spelling cuts users off from their local state.
+	Root string
+	// Subdir is the clean, slash-separated folder below Root that holds the module, or empty.
+	Subdir string
+	// Query is sorted and URL-encoded, with no question mark.
+	Query string
+
+	localDir string
+}
+
+// Parse reads an address without touching the disk or the network. A relative path starts at baseDir, which
+// must be absolute. Parse(dir, dir) is the folder itself, whatever characters its name has.
+func Parse(raw, baseDir string) (Source, error) {
+	if raw == baseDir && filepath.IsAbs(raw) {
+		return local("", filepath.Clean(raw)), nil
+	}
+	s, err := parse(raw, baseDir)
+	if err != nil {
+		return Source{}, hideSecrets(fmt.Errorf("invalid source %q: %w", Redact(raw), err), secretsOf(raw))
+	}
+	return s, nil
+}
+
+func parse(raw, baseDir string) (Source, error) {
+	if strings.TrimSpace(raw) == "" {
+		return Source{}, errors.New("it is empty")
+	}
+	root, subdir, query := split(raw)
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return Source{}, fmt.Errorf("reading its query: %w", err)
+	}
+	expanded, err := expandShorthand(root, values)
+	if err != nil {
+		return Source{}, err
+	}
+	root, impliedSubdir := getter.SourceDirSubdir(expanded)
+	s, err := parseRoot(root, baseDir)
+	if err != nil {
+		return Source{}, err
+	}
+	s.Query = values.Encode()
+	if subdir = path.Join(".", impliedSubdir, filepath.ToSlash(subdir)); subdir != "." {
+		if !filepath.IsLocal(subdir) {
+			return Source{}, fmt.Errorf("the folder %s after // leaves the source", subdir)
+		}
+		s.Subdir = subdir
+	}
+	return s, nil
+}
+
+// split takes an address apart as written. The root keeps its getter.
+func split(raw string) (root, subdir, query string) {
+	raw, query, _ = strings.Cut(raw, "?")
+	root, subdir = getter.SourceDirSubdir(raw)
+	return root, subdir, query
+}
+
+// cutGetter separates a prefix such as "git::", returned with its colons, from the rest.
+func cutGetter(address string) (prefix, rest string) {
+	name, rest, ok := strings.Cut(address, "::")
+	if !ok || name == "" || strings.ContainsAny(name, `/\:@.[`) {
+		return "", address
+	}
+	return name + "::", rest
+}
+
+func parseRoot(root, baseDir string) (Source, error) {
+	prefix, address := cutGetter(root)
+	isCopied := prefix == "" || prefix == "file::"
+	if !strings.Contains(address, "://") {
+		dir := util.Abs(baseDir, address)
+		if isCopied {
+			return local(prefix, dir), nil
+		}
+		return Source{Root: prefix + fileURL(dir)}, nil
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		// The outer error quotes the address, password and all.
+		return Source{}, errors.Unwrap(err)
+	}
+	if isCopied && u.Scheme == "file" {
+		return local(prefix, util.Abs(baseDir, filePath(u))), nil
+	}
+	return Source{Root: prefix + u.String()}, nil
+}
+
+func local(prefix, dir string) Source {
+	return Source{Root: prefix + fileURL(dir), localDir: dir}
+}
+
+func fileURL(dir string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String()
+}
+
+// filePath returns the path of a file URL, in which Windows has a drive as the host or after the first slash.
+func filePath(u *url.URL) string {
+	name := u.Path
+	if u.Host != "localhost" {
+		name = u.Host + name
+	}
+	if trimmed := strings.TrimPrefix(name, "/"); filepath.VolumeName(trimmed) != "" {
+		name = trimmed
+	}
+	return filepath.FromSlash(name)
+}
+
+// LocalDir returns the absolute path of Root if it is copied from this machine's disk, not downloaded.
+func (s Source) LocalDir() (absRoot string, ok bool) {
+	if s.localDir == "" || s.isLocalArchive() {
+		return "", false
+	}
+	return s.localDir, true
+}
+
+func (s Source) isLocalArchive() bool {
+	return isArchive(s.localDir, s.values()) && util.IsFile(s.localDir)
+}
+
+func (s Source) values() url.Values {
+	values, _ := url.ParseQuery(s.Query) // Parse encoded it.
+	return values
+}
+
+// String returns the canonical address with its secrets hidden.
+func (s Source) String() string {
+	address := s.Root
+	if s.localDir != "" {
+		address = s.localDir
+	}
+	if s.Subdir != "" {
+		address += "//" + s.Subdir
+	}
+	return Redact(withQuery(address, s.Query))
+}
+
+func withQuery(address, query string) string {
+	if query == "" {
+		return address
+	}
+	return address + "?" + query
+}

@@ -1,0 +1,80 @@
+package workdir
+
+import (
+	"crypto/sha256"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+)
+
+// clockTick is well above the step of the clock by which a modern file system dates files.
+const clockTick = 50 * time.Millisecond
+
+// inode is what the system knows of a file beyond fs.FileInfo.
+type inode struct {
+	device, number uint64
+	isShared       bool
+	changed        int64
+}
+
+// stamp lets a stat stand in for reading a file. The zero stamp matches no file.
+type stamp struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	node := inodeOf(info)
+	return stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: node.changed, Inode: node.number}
+}
+
+// isSettled reports whether an edit from now on would give a file another time than this one.
+func isSettled(unixNano int64) bool {
+	tick := clockTick
+	if unixNano%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(time.Unix(0, unixNano)) >= tick
+}
+
+// digest is the SHA-256 of a file's content. It is a string because gob reads an array byte by byte.
+type digest string
+
+// content is a file's digest, and the stamp for as long as which it holds.
+type content struct {
+	Stamp stamp
+	Sum   digest
+}
+
+// refresh returns the content of the file at path, reading it only if info does not match c.
+func (c content) refresh(path string, info fs.FileInfo) (content, error) {
+	current := stampOf(info)
+	if current == c.Stamp {
+		return c, nil
+	}
+	if !isSettled(current.Changed) {
+		current = stamp{}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return content{}, err
+	}
+	defer closeReader(file)
+	sum, err := copyAndSum(io.Discard, file)
+	return content{Stamp: current, Sum: sum}, err
+}
+
+var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func copyAndSum(to io.Writer, from io.Reader) (digest, error) {
+	buffer := copyBuffers.Get().(*[64 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	hash := sha256.New()
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, io.TeeReader(from, hash), buffer[:])
+	return digest(hash.Sum(nil)), err
+}
+
+// closeReader closes a file that was only read, which cannot lose anything.
+func closeReader(file *os.File) { _ = file.Close() }
