@@ -78,25 +78,27 @@ linters:
             - { pkg: github.com/terragrunt/terragrunt/internal/pipeline, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/hclfmt, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/providerpatch, desc: it is in a higher layer }
+            - { pkg: github.com/terragrunt/terragrunt/internal/schema, desc: it is in a higher layer }
         layer-3-config:
           files:
             - "!$test"
             - "${base-path}/{util,shell}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/config$, desc: it is in a higher layer }
+            - { pkg: github.com/terragrunt/terragrunt/internal/retry, desc: it is in a higher layer }
         layer-4-eval:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/eval, desc: it is in a higher layer }
         layer-5-services:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/source, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/workdir, desc: it is in a higher layer }
@@ -106,46 +108,47 @@ linters:
             - { pkg: github.com/terragrunt/terragrunt/internal/preview, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/summary, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/scaffold, desc: it is in a higher layer }
+            - { pkg: github.com/terragrunt/terragrunt/internal/render, desc: it is in a higher layer }
         layer-6-remote:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/remote, desc: it is in a higher layer }
         layer-7-unit:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/unit, desc: it is in a higher layer }
         layer-8-stacks:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,unit}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render,unit}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/stacks, desc: it is in a higher layer }
         layer-9-engine:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,unit,stacks}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render,unit,stacks}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/engine, desc: it is in a higher layer }
         layer-10-configstack:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,unit,stacks,engine}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render,unit,stacks,engine}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/configstack, desc: it is in a higher layer }
         layer-11-cli:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote,configstack}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,unit,stacks,engine}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render,unit,stacks,engine}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/internal/flags, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/invocation, desc: it is in a higher layer }
@@ -154,6 +157,6 @@ linters:
           files:
             - "!$test"
             - "${base-path}/{util,shell,config,remote,configstack,cli}/**"
-            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,unit,stacks,engine,flags,invocation}/**"
+            - "${base-path}/internal/{version,testtools,hclfile,funcs,dag,filter,logfmt,prompt,report,diag,tfargs,tfcode,gitrepo,listing,pipeline,hclfmt,providerpatch,schema,retry,eval,source,workdir,cloud,backend,plans,preview,summary,scaffold,render,unit,stacks,engine,flags,invocation}/**"
           deny:
             - { pkg: github.com/terragrunt/terragrunt/cmd, desc: it is in a higher layer }
