@@ -126,8 +126,13 @@ func (b s3Bucket) statements(ctx context.Context) ([]statement, error) {
 		statements = append(statements, statement{Sid: "RootAccess", Effect: "Allow", Principal: fmt.Appendf(nil, `{"AWS":%q}`, root)})
 	}
 	if b.tlsOnly {
+		everyone := `"*"`
+		if b.logDelivery {
+			// The same to S3. The emulator moto cannot send logs to a bucket whose policy has the short form.
+			everyone = `{"AWS":"*"}`
+		}
 		statements = append(statements, statement{
-			Sid: "EnforcedTLS", Effect: "Deny", Principal: []byte(`"*"`), Condition: []byte(`{"Bool":{"aws:SecureTransport":"false"}}`),
+			Sid: "EnforcedTLS", Effect: "Deny", Principal: []byte(everyone), Condition: []byte(`{"Bool":{"aws:SecureTransport":"false"}}`),
 		})
 	}
 	bucket := fmt.Sprintf("arn:%s:s3:::%s", b.partition(), b.name)
