@@ -75,7 +75,7 @@ func (g *guard) kindOf(path string) kind {
 	switch {
 	case name == "environment" && g.isDataDir(dir):
 		return pointer
-	case strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".lock.info"):
+	case strings.HasPrefix(name, ".") && strings.HasSuffix(name, stateLockSuffix):
 		return pointer
 	case g.isStatePath(path):
 		return namedState

@@ -25,13 +25,19 @@ func (c *copier) mustKeep(name, target string, it item, isChanged bool) bool {
 	if !util.IsFile(target) {
 		return false
 	}
-	switch c.guard.kindOf(target) {
+	k := c.guard.kindOf(target)
+	if k == ordinary && isChanged && it.dir != "" {
+		// Another process's Terraform may be halfway through writing it.
+		k = sniff(it.origin())
+	}
+	switch k {
 	case namedState:
 		return !c.supersedesState(it, target)
 	case unnamedState:
 		return isChanged && !c.supersedesState(it, target)
 	case savedPlan:
-		return it.dir == "" || !modTime(it.origin()).After(modTime(target))
+		// A module's plan was committed by accident, and a download dates it anew.
+		return it.dir == "" || it.isModule && isChanged || !modTime(it.origin()).After(modTime(target))
 	case pointer:
 		return true
 	default:
@@ -42,7 +48,9 @@ func (c *copier) mustKeep(name, target string, it item, isChanged bool) bool {
 func (c *copier) supersedesState(it item, target string) bool {
 	if !hasContent(target) {
 		// A migration to another backend leaves an empty file and a backup. Seeding that would undo it.
-		return !util.IsFile(target + backupSuffix)
+		// A locked file is empty for a moment whenever Terraform rewrites it.
+		lock := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+stateLockSuffix)
+		return !util.IsFile(target+backupSuffix) && !util.IsFile(lock)
 	}
 	if it.dir == "" || !hasContent(it.origin()) {
 		return false

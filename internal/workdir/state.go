@@ -14,6 +14,7 @@ import (
 const (
 	stateName         = "terraform.tfstate"
 	workspacesDirName = "terraform.tfstate.d"
+	stateLockSuffix   = ".lock.info"
 	backupSuffix      = ".backup"
 )
 

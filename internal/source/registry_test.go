@@ -1,0 +1,74 @@
+package source
+
+import (
+	"encoding/pem"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestRegistry(t *testing.T) {
+	routes := http.NewServeMux()
+	private := func(path string, handler http.HandlerFunc) {
+		routes.HandleFunc("/api/acme/net/aws/"+path, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer sesame" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			handler(w, r)
+		})
+	}
+	routes.Handle("/.well-known/terraform.json", reply(`{"modules.v1": "/api/", "login.v1": {}}`))
+	old := archive(t, "old")
+	routes.HandleFunc("/old.zip", func(w http.ResponseWriter, r *http.Request) {
+		assert.Empty(t, r.Header.Get("Authorization"))
+		reply(old)(w, r)
+	})
+	routes.Handle("/api/acme/net/aws/new", reply(archive(t, "new")))
+	private("versions", reply(`{"modules": [{"versions": [{"version": "1.10.0"}, {"version": "2.0.0-rc1"}, {"version": "1.9.0"}]}]}`))
+	private("1.9.0/download", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Terraform-Get", "/old.zip") })
+	private("1.10.0/download", reply(`{"location": "../new//*?archive=zip"}`))
+	server := httptest.NewTLSServer(routes)
+	defer server.Close()
+
+	host, certificate := server.Listener.Addr().String(), filepath.Join(t.TempDir(), "ca.pem")
+	write(t, certificate, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	anonymous := map[string]string{"SSL_CERT_FILE": certificate, "TG_TF_DEFAULT_REGISTRY_HOST": host}
+	env := maps.Clone(anonymous)
+	env["TG_TF_REGISTRY_TOKEN"] = "sesame"
+
+	assertFetches(t, "tfr://"+host+"/acme/net/aws//pack?version=1.9.0", env, "main.tf", "old")
+	assertFetches(t, "tfr:///acme/net/aws", env, "main.tf", "new")
+	_, err := fetch(t, newFetcher(t), "tfr:///acme/net/aws?version=1.9.0", anonymous)
+	assert.ErrorContains(t, err, "TG_TF_REGISTRY_TOKEN")
+	_, err = fetch(t, newFetcher(t), "tfr:///acme/net/aws?version=3.0.0", env)
+	assert.ErrorContains(t, err, "3.0.0/download answered 404")
+}
+
+func TestCLICredentials(t *testing.T) {
+	home := t.TempDir()
+	write(t, filepath.Join(home, ".terraformrc"), "\ufeff"+`plugin_cache_dir = "${HOME}/x"`+"\r\n"+`
+		provider_installation { direct {} }
+		credentials "Block.example.com" { token = "from-block" }
+		credentials "my-host.example.com" { token = "loses" }
+		credentials_helper "vault" { args = ["--flag"] }`)
+	write(t, filepath.Join(home, ".terraform.d/credentials.tfrc.json"),
+		`{"credentials": {"login.example.com": {"token": "from-login"}, "other.example.com": {"token": "other"}}}`)
+	write(t, filepath.Join(home, ".terraform.d/plugins/terraform-credentials-vault"), "#!/bin/sh\necho '{\"token\": \"'\"$*\"'\"}'\n")
+	d := newDownload(t.Context(), map[string]string{"HOME": home, "TF_TOKEN_my__host_example_com": "from-variable"}, home)
+	for host, want := range map[string]string{
+		"my-host.example.com":   "from-variable",
+		"block.example.com:443": "from-block",
+		"login.example.com":     "from-login",
+		"rest.example.com":      "--flag get rest.example.com",
+	} {
+		token, err := d.cliToken(host)
+		require.NoError(t, err)
+		assert.Equal(t, want, token)
+	}
+}
