@@ -85,7 +85,7 @@ func (f *frame) resolveGroup(variable map[string]cty.Value) error {
 	answers := make([]fetched, len(blocks))
 	var fetches sync.WaitGroup
 	for i, block := range blocks {
-		path, exists := Target(util.Abs(f.dir, block.ConfigPath))
+		path, exists := f.loader.Target(util.Abs(f.dir, block.ConfigPath))
 		answers[i].path = path
 		switch {
 		case !readsOutputs(block):

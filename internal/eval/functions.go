@@ -229,7 +229,7 @@ func (f *frame) runCommand(args []string) (string, error) {
 	case program.Global && program.Uncached:
 		return "", errors.New("--terragrunt-global-cache and --terragrunt-no-cache exclude each other")
 	}
-	f.facts.private = f.facts.private || program.Uncached
+	f.facts.private = f.facts.private || program.Uncached || f.loader.settings.UnitCredentials
 	// What a program reads cannot be known, but it is likely to read the files that it is given, or that it is.
 	for _, word := range args {
 		if path := util.Abs(f.dir, word); util.IsFile(path) {

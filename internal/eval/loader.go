@@ -34,8 +34,12 @@ type Settings struct {
 	StartDir string
 	// Features override the defaults of feature blocks.
 	Features map[string]string
+	// ConfigName, if not empty, is a name of units' files that goes before the usual ones.
+	ConfigName string
 	// SourceFlag is the value of --source.
 	SourceFlag string
+	// UnitCredentials says that each unit has credentials of its own, so that what a program prints for one is not shared.
+	UnitCredentials bool
 	// Deprecated is told of each use of something that a strict control names, and returns an error to refuse it.
 	Deprecated func(control, advice string) error
 	// Warn reports something that does not stop the evaluation.
@@ -110,6 +114,17 @@ func (l *Loader) load(key documentKey, shared bool) (*document, error) {
 	return doc, nil
 }
 
+// Nearest returns, for each of the names that dir or a folder above it has, the closest path.
+func (l *Loader) Nearest(dir string, names ...string) []string {
+	var paths []string
+	for _, name := range names {
+		if path := l.view.Load().nearestTo(dir, name); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // nearestTo returns the path of name in dir or in the closest folder above it that has one, or "".
 // The name "" stands for a unit's configuration.
 func (v *view) nearestTo(dir, name string) string {
@@ -139,13 +154,13 @@ func ConfigIn(dir string) string {
 
 // Target returns the configuration file that a dependency's path stands for: the file itself, or the unit's or stack's
 // file in that folder. It reports whether there is one.
-func Target(path string) (string, bool) {
+func (l *Loader) Target(path string) (string, bool) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
 		return path, err == nil
 	}
-	for _, name := range []string{JSONUnitFile, UnitFile, StackFile} {
-		if file := filepath.Join(path, name); util.IsFile(file) {
+	for _, name := range []string{l.settings.ConfigName, JSONUnitFile, UnitFile, StackFile} {
+		if file := filepath.Join(path, name); name != "" && util.IsFile(file) {
 			return file, true
 		}
 	}

@@ -48,6 +48,14 @@ func (s Set) Select(world World) ([]Selected, error) {
 	return selected, nil
 }
 
+// Exclusions returns the queries that only take away.
+func (s Set) Exclusions() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(q Query) bool {
+		positive, _ := Set{q}.split()
+		return len(positive) > 0
+	})
+}
+
 // selection is the state of one Select.
 type selection struct {
 	world   World

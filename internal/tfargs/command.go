@@ -135,6 +135,12 @@ func (c Command) WithExtra(words []string) Command {
 	return c
 }
 
+// WithDefaults returns the command with flags ahead of all others, so that any other wins over them.
+func (c Command) WithDefaults(flags []string) Command {
+	c.extra = scan(flags).join(c.extra)
+	return c
+}
+
 // WithOperands returns the command with these operands in place of all that it had, extra ones included.
 func (c Command) WithOperands(operands ...string) Command {
 	c.extra.operands, c.user.operands = nil, slices.Clone(operands)

@@ -16,12 +16,7 @@ import (
 //
 // generated names the files, relative to to, that the caller writes afterwards. When a later call no longer names
 // one, it is deleted, or replaced by from's own. Mirror takes Lock on to.
-func Mirror(from, to string, generated ...string) error {
-	return MirrorLogged(context.Background(), silent{}, from, to, generated...)
-}
-
-// MirrorLogged is Mirror with cancellation, and with warnings about link loops and states of another lineage.
-func MirrorLogged(ctx context.Context, log Logger, from, to string, generated ...string) error {
+func Mirror(ctx context.Context, log Logger, from, to string, generated ...string) error {
 	if !util.IsDir(from) {
 		return fmt.Errorf("source %s is not a folder", from)
 	}

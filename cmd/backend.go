@@ -1,0 +1,140 @@
+package cmd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/internal/estate"
+	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit"
+	"github.com/terragrunt/terragrunt/remote"
+)
+
+// eachBucket calls do for every unit whose state lies in a bucket that we manage.
+func (c *command) eachBucket(ctx context.Context, do func(remote.Backend) error) error {
+	return c.eachUnit(ctx, c.purpose(eval.FetchOutputs), func(u *unit.Unit) ([]byte, error) {
+		store, err := u.Backend(ctx)
+		switch {
+		case errors.Is(err, remote.ErrUnmanaged) || err == nil && store != nil && store.Bucket() == "":
+			u.Log.Warnf("Terragrunt does not manage the backend %q, so there is nothing to do", u.Config.RemoteState.Backend)
+			return nil, nil
+		case err != nil || store == nil:
+			return nil, err
+		}
+		return nil, do(store)
+	})
+}
+
+func (c *command) backendBootstrap(ctx context.Context) error {
+	return c.eachBucket(ctx, func(store remote.Backend) error { return c.session.Bootstrap(ctx, store) })
+}
+
+func (c *command) backendDelete(ctx context.Context) error {
+	return c.eachBucket(ctx, func(store remote.Backend) error {
+		if err := c.checkRecoverable(ctx, store); err != nil {
+			return err
+		}
+		if agreed, err := c.process.Asker.Confirm(ctx, fmt.Sprintf("Delete the state %s?", store)); !agreed {
+			return err
+		}
+		return store.Delete(ctx)
+	})
+}
+
+// checkRecoverable refuses to touch a state that has no older versions to go back to. A nil store has none.
+func (c *command) checkRecoverable(ctx context.Context, store remote.Backend) error {
+	if c.Backend.Force {
+		return nil
+	}
+	what := "the state"
+	if store != nil {
+		if versioned, err := store.Versioned(ctx); err != nil || versioned {
+			return err
+		}
+		what = store.String()
+	}
+	return fmt.Errorf("%s is not in a versioned bucket, so this could not be undone; give --force to go on", what)
+}
+
+func (c *command) backendMigrate(ctx context.Context) error {
+	var units [2]*unit.Unit
+	var stores [2]remote.Backend
+	for i, dir := range c.Args {
+		queue, err := estate.Alone(c.ref(c.path(dir)))
+		if err == nil {
+			units[i], err = c.session.Open(ctx, queue.Units[0].Ref, c.purpose(eval.FetchOutputs))
+		}
+		if err == nil {
+			stores[i], err = units[i].Backend(ctx)
+		}
+		if err != nil && !errors.Is(err, remote.ErrUnmanaged) {
+			return err
+		}
+	}
+	if err := c.checkRecoverable(ctx, stores[0]); err != nil {
+		return err
+	}
+	if stores[0] != nil && stores[1] != nil {
+		if err := stores[0].MoveTo(ctx, stores[1]); !errors.Is(err, remote.ErrUnsupported) {
+			return err
+		}
+	}
+	return copyState(ctx, units[0], units[1])
+}
+
+// copyState has Terraform carry a state from one unit to another. The source stays.
+func copyState(ctx context.Context, from, to *unit.Unit) (err error) {
+	state, err := pullState(ctx, from)
+	if err != nil {
+		return err
+	}
+	if state == nil {
+		return fmt.Errorf("%s has no state to migrate", from.Dir)
+	}
+	existing, err := pullState(ctx, to)
+	if err != nil {
+		return err
+	}
+	if parsed, err := tfstate.Parse(existing); existing != nil && (err != nil || parsed.HasResources || len(parsed.Outputs) > 0) {
+		return fmt.Errorf("%s has a state already, and it is not overwritten", to.Dir)
+	}
+	dir, err := os.MkdirTemp("", "terragrunt-state-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	file := filepath.Join(dir, "terraform.tfstate")
+	if err := os.WriteFile(file, state, 0o600); err != nil {
+		return err
+	}
+	result, err := to.Execute(ctx, tfargs.Parse([]string{"state", "push", file}), unit.Options{Quiet: true})
+	if err == nil && result.Ignored != nil {
+		err = fmt.Errorf("the state was not copied to %s", to.Dir)
+	}
+	return err
+}
+
+// pullState returns a unit's state, or nil if it has none.
+func pullState(ctx context.Context, u *unit.Unit) ([]byte, error) {
+	if err := u.Begin(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", u.Dir, err)
+	}
+	if err := u.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	var printed bytes.Buffer
+	result, err := u.Execute(ctx, tfargs.Parse([]string{"state", "pull"}), unit.Options{Capture: &printed})
+	if err == nil && result.Ignored != nil {
+		err = fmt.Errorf("the state of %s could not be read", u.Dir)
+	}
+	if documents := tfstate.Objects(printed.Bytes()); err == nil && len(documents) > 0 {
+		return documents[len(documents)-1], nil
+	}
+	return nil, err
+}

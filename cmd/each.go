@@ -1,0 +1,60 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/terragrunt/terragrunt/internal/engine"
+	"github.com/terragrunt/terragrunt/internal/estate"
+	"github.com/terragrunt/terragrunt/internal/unit"
+)
+
+// eachUnit does one of our own commands in every unit that it is for, several at a time. What do returns is printed
+// on standard output in the order of the units' paths, with a failure too.
+func (c *command) eachUnit(ctx context.Context, purpose unit.Purpose, do func(*unit.Unit) ([]byte, error)) error {
+	queue, err := c.queue(ctx, purpose)
+	if err != nil {
+		return err
+	}
+	printed, failures := make([][]byte, len(queue.Units)), make([]error, len(queue.Units))
+	var stopped atomic.Bool
+	estate.EachAtMost(c.Queue.Parallelism, queue.Units, func(i int, node *estate.Node) {
+		if stopped.Load() || ctx.Err() != nil {
+			return
+		}
+		u, err := c.session.Open(ctx, node.Ref, purpose)
+		if err == nil {
+			printed[i], err = do(u)
+		}
+		if err != nil && !errors.Is(err, unit.ErrSkipped) {
+			failures[i] = err
+			stopped.Store(c.Queue.FailFast)
+		}
+	})
+
+	failed := &engine.Error{Code: 1}
+	for i, node := range queue.Units {
+		c.print(printed[i])
+		if failures[i] != nil && !queue.Many {
+			return failures[i]
+		} else if failures[i] != nil {
+			c.log.For(node.Dir).Errorf("%s", unit.Explain(failures[i]))
+			failed.Failed = append(failed.Failed, node.Name())
+		}
+	}
+	if len(failed.Failed) > 0 {
+		return failed
+	}
+	return nil
+}
+
+// print writes to standard output. A failure to write is reported when the command ends.
+func (a *app) print(text []byte) {
+	if len(text) > 0 {
+		_, _ = a.log.Stdout().Write(text)
+	}
+}
+
+func (a *app) printf(format string, args ...any) { a.print(fmt.Appendf(nil, format, args...)) }

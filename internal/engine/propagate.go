@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/plans"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// followsChanges reports whether a unit that the task depends on, at any depth, will or may change.
+func (r *run) followsChanges(t *task) bool {
+	return slices.ContainsFunc(r.order[t.Dir], func(dir string) bool { return r.tasks[dir].plan.unsettled })
+}
+
+// publish hands what planning a unit came to on to its dependents.
+func (r *run) publish(t *task) {
+	t.plan.unsettled = r.followsChanges(t)
+	switch plan := t.plan.plan; {
+	case t.plan.absent:
+	case plan == nil || t.err != nil:
+		t.plan.unsettled = true
+		r.session.SetPlanned(t.Ref, eval.Outputs{Pending: true})
+	default:
+		t.plan.unsettled = t.plan.unsettled || plan.HasChanges()
+		r.session.SetPlanned(t.Ref, eval.Outputs{Values: plan.Outputs()})
+	}
+}
+
+// recordPlan notes beside a propagated plan what it was made from and what it showed.
+func (r *run) recordPlan(t *task, u *unit.Unit, command tfargs.Command, result unit.Result) error {
+	switch {
+	case result.Preview:
+		t.plan.kind = plans.Preview
+	case r.followsChanges(t):
+		t.plan.kind = plans.Forwarded
+	default:
+		t.plan.kind = plans.Exact
+	}
+	file, err := u.PlanTarget(command)
+	if file = cmp.Or(result.PlanFile, file); file == "" || err != nil {
+		return err
+	}
+	record := u.Record()
+	record.Kind, record.Destroy, record.Args = t.plan.kind, t.Removed, portableFlags(command, u.Dir)
+	record.HasChanges, record.ReadsData, record.Reviewed = result.Plan.HasChanges(), result.Plan.ReadsData(), new(result.Plan.Reviewed())
+	record.Inputs, record.Dependencies = plans.Digest(cty.ObjectVal(u.Config.Inputs)), dependencyDigests(u)
+	if record.Code, err = u.Digests(); err != nil {
+		return err
+	}
+	if result.Preview {
+		err = removePlan(file)
+	}
+	return errors.Join(err, plans.WriteRecord(file, record))
+}
+
+func dependencyDigests(u *unit.Unit) map[string]string {
+	digests := map[string]string{}
+	for _, dependency := range u.Resolved() {
+		if !dependency.Outputs.IsNull() {
+			digests[dependency.Name] = plans.Digest(dependency.Outputs)
+		}
+	}
+	return digests
+}
+
+// unitMarker stands for the unit's folder in a record, which must hold no absolute path.
+const unitMarker = "-var-file=<unit>/"
+
+// portableFlags returns the flags that shape a plan, as another checkout can use them.
+func portableFlags(command tfargs.Command, unitDir string) []string {
+	flags := command.Without("out", "detailed-exitcode", "json", "no-color", "lock", "lock-timeout", "input", "generate-config-out").Flags()
+	var portable []string
+	for len(flags) > 0 {
+		flag := flags[:tfargs.Span(flags)]
+		flags = flags[len(flag):]
+		if file, _ := tfargs.Parse(append([]string{"plan"}, flag...)).Value("var-file"); filepath.IsAbs(file) {
+			flag = []string{unitMarker + util.Rel(unitDir, file)}
+		}
+		portable = append(portable, flag...)
+	}
+	return portable
+}
+
+// localFlags undoes portableFlags.
+func localFlags(portable []string, unitDir string) []string {
+	flags := slices.Clone(portable)
+	for i, flag := range flags {
+		if file, ok := strings.CutPrefix(flag, unitMarker); ok {
+			flags[i] = "-var-file=" + util.Abs(unitDir, filepath.FromSlash(file))
+		}
+	}
+	return flags
+}
+
+// deferPlan ends a unit that cannot be planned before the values in these holes are known.
+func (r *run) deferPlan(t *task, u *unit.Unit, command tfargs.Command, holes []eval.Hole, reason string) (unit.Result, error) {
+	if !r.Plans.Propagate {
+		return unit.Result{}, fmt.Errorf("%s: the value of %s cannot be determined", holes[0].Range, holes[0].Attribute)
+	}
+	if reason == "" {
+		reason = fmt.Sprintf("%s (%s:%d) is known only after apply", holes[0].Attribute, holes[0].Range.Filename, holes[0].Range.Start.Line)
+	}
+	t.plan.kind, t.plan.waitsFor = plans.Deferred, awaited(t, u, holes)
+	u.Log.Warnf("Deferring this unit: %s. It waits for %s.", reason, describeWaits(t.plan.waitsFor))
+
+	var result unit.Result
+	if command.Has("detailed-exitcode") {
+		result.Code = 2
+	}
+	file, _ := command.Value("out")
+	if !filepath.IsAbs(file) {
+		if len(u.Holes(eval.Source|eval.DownloadDir)) > 0 {
+			return result, nil
+		}
+		var err error
+		if file, err = u.PlanTarget(command); file == "" {
+			return result, err
+		}
+	}
+	record := plans.Record{Kind: plans.Deferred, HasChanges: true, WaitsFor: t.plan.waitsFor}
+	return result, errors.Join(removePlan(file), plans.WriteRecord(file, record))
+}
+
+// awaited returns the unknown outputs that the holes refer to, or all unknown outputs if they get them in another way.
+func awaited(t *task, u *unit.Unit, holes []eval.Hole) []plans.Wait {
+	var uses []eval.OutputName
+	for _, hole := range holes {
+		uses = append(uses, hole.Uses...)
+	}
+	waits := unknownOutputs(t, u, uses)
+	if len(waits) == 0 {
+		waits = unknownOutputs(t, u, []eval.OutputName{{}})
+	}
+	slices.SortFunc(waits, func(a, b plans.Wait) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Output, b.Output)) })
+	return slices.Compact(waits)
+}
+
+func unknownOutputs(t *task, u *unit.Unit, uses []eval.OutputName) []plans.Wait {
+	var waits []plans.Wait
+	for _, dependency := range u.Resolved() {
+		name := util.Rel(t.Base, filepath.Dir(dependency.Path))
+		for _, use := range uses {
+			switch outputs := dependency.Outputs; {
+			case use.Dependency != "" && use.Dependency != dependency.Name || outputs.IsNull():
+			case !outputs.IsKnown():
+				waits = append(waits, plans.Wait{Unit: name, Output: use.Output})
+			default:
+				values := outputs.AsValueMap()
+				for _, output := range slices.Sorted(maps.Keys(values)) {
+					if (use.Output == "" || use.Output == output) && !values[output].IsWhollyKnown() {
+						waits = append(waits, plans.Wait{Unit: name, Output: output})
+					}
+				}
+			}
+		}
+	}
+	return waits
+}
+
+func describeWaits(waits []plans.Wait) string {
+	var names []string
+	for _, wait := range waits {
+		if wait.Output == "" {
+			names = append(names, "the outputs of "+wait.Unit)
+		} else {
+			names = append(names, fmt.Sprintf("the output %s of %s", wait.Output, wait.Unit))
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "its dependencies")
+}

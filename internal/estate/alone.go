@@ -1,0 +1,68 @@
+package estate
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terragrunt/terragrunt/internal/dag"
+	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/unit"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// CheckAlone makes sure, for a command on one unit, that its dependencies exist and that their dependency blocks
+// form no cycle. It evaluates only the paths, and leaves other errors to whoever needs those units.
+func CheckAlone(ctx context.Context, session *unit.Session, u *unit.Unit, purpose unit.Purpose) error {
+	if err := u.Evaluate(eval.Edges); err != nil {
+		return err
+	}
+	edges := u.Edges(u.Config)
+	for _, edge := range edges {
+		if edge.Name != "" {
+			continue // Resolving the block finds that out, and knows when it does not matter.
+		}
+		if _, exists := session.Loader.Target(edge.Path); !exists && !util.IsDir(edge.Path) {
+			return hcl.Diagnostics{eval.MissingDependency(edge.At, edge.Path)}
+		}
+	}
+
+	purpose.Discovery, purpose.Outputs = true, eval.UnknownOutputs
+	graph := dag.Graph{}
+	var mu sync.Mutex
+	var visits sync.WaitGroup
+	var follow func(file string, edges []eval.Edge)
+	follow = func(file string, edges []eval.Edge) {
+		for _, edge := range edges {
+			next, exists := session.Loader.Target(edge.Path)
+			if edge.Name == "" || !exists || filepath.Base(next) == eval.StackFile {
+				continue
+			}
+			mu.Lock()
+			_, seen := graph[next]
+			if graph[file] = append(graph[file], next); !seen && next != file {
+				graph[next] = nil
+				visits.Go(func() {
+					if other, err := session.Open(ctx, unit.RefOf(next), purpose); err == nil {
+						_ = other.Evaluate(eval.Edges) // What could be evaluated is enough here.
+						follow(next, other.Edges(other.Config))
+					}
+				})
+			}
+			mu.Unlock()
+		}
+	}
+	follow(u.File, edges)
+	visits.Wait()
+
+	var names []string
+	for _, file := range graph.Cycle() {
+		names = append(names, filepath.Dir(file))
+	}
+	if names != nil {
+		return cycleError(names)
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package tfstate reads outputs from a state file, or from what `output -json` prints.
+// No error quotes its input, which holds secrets.
+package tfstate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// State is what units need to know of a state. The zero value is that of a unit that was never applied.
+type State struct {
+	Outputs map[string]Output
+	// HasResources reports a managed resource. It is false when the State came from ParseOutputs.
+	HasResources bool
+}
+
+// Output is one output, with the type that Terraform reports.
+type Output struct {
+	Value     cty.Value
+	Sensitive bool
+}
+
+// Values returns the outputs' values by name.
+func (s State) Values() map[string]cty.Value {
+	values := make(map[string]cty.Value, len(s.Outputs))
+	for name, output := range s.Outputs {
+		values[name] = output.Value
+	}
+	return values
+}
+
+type storedOutput struct {
+	Value     json.RawMessage `json:"value"`
+	Type      json.RawMessage `json:"type"`
+	Sensitive bool            `json:"sensitive"`
+}
+
+// Parse reads a state file. It refuses one that is encrypted, or of a version other than 4.
+func Parse(document []byte) (State, error) {
+	var stored struct {
+		Version   int                     `json:"version"`
+		Encrypted *string                 `json:"encrypted_data"`
+		Outputs   map[string]storedOutput `json:"outputs"`
+		Resources []struct {
+			Mode      string     `json:"mode"`
+			Instances []struct{} `json:"instances"`
+		} `json:"resources"`
+	}
+	switch err := json.Unmarshal(document, &stored); {
+	case err != nil:
+		return State{}, errors.New("the state is not JSON in Terraform's format")
+	case stored.Encrypted != nil:
+		return State{}, errors.New("the state is encrypted")
+	case stored.Version != 4:
+		return State{}, fmt.Errorf("the state has format version %d, not 4", stored.Version)
+	}
+	state, err := decode(stored.Outputs)
+	for _, resource := range stored.Resources {
+		state.HasResources = state.HasResources || resource.Mode == "managed" && len(resource.Instances) > 0
+	}
+	return state, err
+}
+
+// ParseOutputs reads what `output -json` printed, ignoring any text before and after the object.
+func ParseOutputs(printed []byte) (State, error) {
+	for _, object := range Objects(printed) {
+		var stored map[string]storedOutput
+		if json.Unmarshal(object, &stored) != nil {
+			continue
+		}
+		if state, err := decode(stored); err == nil {
+			return state, nil
+		}
+	}
+	return State{}, errors.New("`output -json` did not print outputs as JSON")
+}
+
+// Objects returns the JSON objects in a program's output that begin a line, or failing those the first anywhere.
+func Objects(printed []byte) []json.RawMessage {
+	var found []json.RawMessage
+	for rest := printed; len(rest) > 0; {
+		var object json.RawMessage
+		decoder := json.NewDecoder(bytes.NewReader(rest))
+		if rest[0] == '{' && decoder.Decode(&object) == nil {
+			found, rest = append(found, object), rest[decoder.InputOffset():]
+		}
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	if start := bytes.IndexByte(printed, '{'); found == nil && start >= 0 {
+		var object json.RawMessage
+		if json.NewDecoder(bytes.NewReader(printed[start:])).Decode(&object) == nil {
+			found = append(found, object)
+		}
+	}
+	return found
+}
+
+func decode(stored map[string]storedOutput) (State, error) {
+	state := State{Outputs: make(map[string]Output, len(stored))}
+	for name, output := range stored {
+		valueType, err := ctyjson.UnmarshalType(output.Type)
+		if err != nil {
+			return State{}, fmt.Errorf("the output %q has no valid type", name)
+		}
+		value, err := ctyjson.Unmarshal(output.Value, valueType)
+		if err != nil {
+			return State{}, fmt.Errorf("the value of the output %q does not have its type", name)
+		}
+		if !value.IsNull() {
+			state.Outputs[name] = Output{value, output.Sensitive}
+		}
+	}
+	return state, nil
+}

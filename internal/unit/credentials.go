@@ -1,0 +1,74 @@
+package unit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/terragrunt/terragrunt/internal/cloud"
+	"github.com/terragrunt/terragrunt/shell"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+func (u *Unit) hasOwnCredentials() bool {
+	auth := u.session.Settings.Auth
+	return auth.Command != "" && (!u.purpose.Discovery || !auth.SkipInDiscovery)
+}
+
+// authenticate returns the unit's environment, with what the auth provider gives it.
+func (u *Unit) authenticate(ctx context.Context) (map[string]string, error) {
+	s := u.session
+	if !u.hasOwnCredentials() {
+		return s.Env, nil
+	}
+	words, err := cloud.SplitCommand(s.Settings.Auth.Command)
+	if err == nil && len(words) == 0 {
+		err = errors.New("it is blank")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--auth-provider-cmd: %w", err)
+	}
+	var answer bytes.Buffer
+	command := shell.Command{Path: words[0], Args: words[1:], Dir: u.Dir, Env: s.Env, Stdin: s.Stdin, Stdout: &answer, Stderr: s.Log.Stderr()}
+	if err := s.start(ctx, command); err != nil {
+		return nil, fmt.Errorf("the auth provider failed in %s: %w", u.Dir, err)
+	}
+	env, secrets, err := s.cloud.ApplyAuthAnswer(ctx, s.Env, u.Dir, answer.Bytes())
+	s.conceal(secrets...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", u.Dir, err)
+	}
+	return env, nil
+}
+
+// Role returns the IAM role that the unit acts as. Its ARN is empty when there is none.
+func (u *Unit) Role() cloud.Role {
+	role, cfg := u.session.Settings.Auth.Role, u.Config
+	role.ARN = cmp.Or(role.ARN, cfg.IAMRole)
+	role.SessionName = cmp.Or(role.SessionName, cfg.IAMAssumeRoleSessionName)
+	role.WebIdentityToken = cmp.Or(role.WebIdentityToken, cfg.IAMWebIdentityToken)
+	if role.Duration == 0 && cfg.IAMAssumeRoleDuration != nil {
+		role.Duration = int64(*cfg.IAMAssumeRoleDuration)
+	}
+	return role
+}
+
+// assumeRole gives the unit's environment a session of its role, if it has one.
+func (u *Unit) assumeRole(ctx context.Context) error {
+	role := u.Role()
+	if role.ARN == "" {
+		return nil
+	}
+	if token := role.WebIdentityToken; token != "" && !util.IsFile(util.Abs(u.Dir, token)) {
+		u.session.conceal(token)
+	}
+	env, err := u.session.cloud.Assume(ctx, u.baseEnv, u.Dir, role)
+	if err != nil {
+		return err
+	}
+	u.session.conceal(env["AWS_SECRET_ACCESS_KEY"], env["AWS_SESSION_TOKEN"])
+	u.env = env
+	return nil
+}

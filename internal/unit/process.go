@@ -1,0 +1,143 @@
+package unit
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terragrunt/terragrunt/internal/diag"
+	"github.com/terragrunt/terragrunt/internal/logfmt"
+	"github.com/terragrunt/terragrunt/shell"
+)
+
+// output says where a program's output goes.
+type output struct {
+	call logfmt.Call
+	// stdout and stderr, where not nil, take the place of showing that stream.
+	stdout, stderr io.Writer
+	// offStdout shows stdout on standard error, and dropStdout not at all.
+	offStdout, dropStdout bool
+	// keepStdout makes stdout part of a failure.
+	keepStdout bool
+	// terminal hands the program our own streams.
+	terminal bool
+}
+
+// failure is a program that did not succeed, with the end of what it printed.
+type failure struct {
+	*shell.ExitError
+	stdout, stderr string
+}
+
+func (f *failure) Unwrap() error { return f.ExitError }
+
+// run starts a program for the unit. One that ran and failed gives a *failure.
+func (u *Unit) run(ctx context.Context, command shell.Command, to output) error {
+	s := u.session
+	to.call.Many, to.call.Tee = u.purpose.Many, u.purpose.Tee
+	shownOut, shownErr := u.Log.Terraform(to.call)
+	closers := []io.Closer{shownOut, shownErr}
+	command.Stdout, command.Stderr = shownOut, shownErr
+	switch {
+	case to.stdout != nil:
+		command.Stdout = to.stdout
+	case to.dropStdout:
+		command.Stdout = io.Discard
+	case to.offStdout:
+		_, second := u.Log.Terraform(to.call)
+		command.Stdout, closers = second, append(closers, second)
+	}
+	if to.stderr != nil {
+		command.Stderr = to.stderr
+	}
+	var stdout, stderr tail
+	if command.Stderr = io.MultiWriter(command.Stderr, &stderr); to.keepStdout {
+		command.Stdout = io.MultiWriter(command.Stdout, &stdout)
+	}
+	if to.terminal {
+		command.Stdout, command.Stderr = s.Stdout, s.Stderr
+	}
+	if !u.purpose.asDependency {
+		command.Stdin = s.Stdin
+	}
+
+	err := s.start(ctx, command)
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		err = &failure{exit, stdout.String(), stderr.String()}
+	}
+	for _, closer := range closers {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
+
+// failureText returns what patterns are matched against: the stderr of each program that failed, then the error itself.
+func failureText(err error, withStdout bool) string {
+	var text strings.Builder
+	var collect func(error)
+	collect = func(err error) {
+		switch cause := err.(type) { //nolint:errorlint // This walks the tree of errors itself, to reach every failure.
+		case *failure:
+			if withStdout {
+				text.WriteString(cause.stdout + "\n")
+			}
+			text.WriteString(cause.stderr + "\n")
+		case interface{ Unwrap() error }:
+			collect(cause.Unwrap())
+		case interface{ Unwrap() []error }:
+			for _, inner := range cause.Unwrap() {
+				collect(inner)
+			}
+		}
+	}
+	collect(err)
+	return text.String() + err.Error()
+}
+
+// Describe returns an error's text with what the programs that failed printed on stderr, for a report.
+func Describe(err error) string { return strings.TrimSpace(failureText(err, false)) }
+
+// Explain returns an error's text for the user, with the source lines of the faults in a configuration.
+func Explain(err error) string {
+	diags, ok := errors.AsType[hcl.Diagnostics](err)
+	if !ok {
+		return err.Error()
+	}
+	var text strings.Builder
+	if before, _, found := strings.Cut(err.Error(), diags.Error()); found && before != "" {
+		text.WriteString(before + "\n")
+	}
+	if diag.Text(&text, diag.Normalize(diags), false) != nil {
+		return err.Error()
+	}
+	return strings.TrimPrefix(strings.TrimSpace(text.String()), "Error: ")
+}
+
+// ExitCode returns the code that an error should end the process with: that of the first program that failed, or 1.
+func ExitCode(err error) int {
+	if _, final := errors.AsType[*exhaustedError](err); final {
+		return 1
+	}
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed.Code
+	}
+	return 1
+}
+
+// tailLimit is how much of a stream is kept for matching errors.
+const tailLimit = 1 << 20
+
+// tail keeps the end of what is written to it.
+type tail struct{ data []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.data = append(t.data, p...); len(t.data) > 2*tailLimit {
+		t.data = append(t.data[:0], t.data[len(t.data)-tailLimit:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return string(t.data) }

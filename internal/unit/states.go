@@ -1,0 +1,101 @@
+package unit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/tfstate"
+)
+
+// states shares the reading of units' outputs, by configuration file. Reading one may need another's, so it keeps track of
+// who waits for whom: a plain once-a-key memo would deadlock on a cycle.
+type states struct {
+	mu       sync.Mutex
+	readings map[string]*reading
+	waits    map[string][]string
+	planned  map[string]eval.Outputs
+}
+
+type reading struct {
+	done  chan struct{}
+	state tfstate.State
+	err   error
+}
+
+// get returns the state of the unit at file, calling read unless that has been done. asker is the file whose own
+// reading waits for this, or "".
+func (s *states) get(asker, file string, read func() (tfstate.State, error)) (tfstate.State, error) {
+	s.mu.Lock()
+	if s.readings == nil {
+		s.readings, s.waits = map[string]*reading{}, map[string][]string{}
+	}
+	if path := s.path(file, asker, map[string]bool{}); path != nil {
+		s.mu.Unlock()
+		return tfstate.State{}, fmt.Errorf("these units need each other's outputs in a cycle: %s", strings.Join(append(path, file), " -> "))
+	}
+	r, started := s.readings[file]
+	if !started {
+		r = &reading{done: make(chan struct{})}
+		s.readings[file] = r
+	}
+	if asker != "" {
+		s.waits[asker] = append(s.waits[asker], file)
+	}
+	s.mu.Unlock()
+
+	if !started {
+		r.state, r.err = read()
+		s.mu.Lock()
+		delete(s.waits, file)
+		s.mu.Unlock()
+		close(r.done)
+	}
+	<-r.done
+	return r.state, r.err
+}
+
+// path returns the readings from one to another, each of which waits for the next, or nil.
+func (s *states) path(from, to string, seen map[string]bool) []string {
+	if from == to {
+		return []string{to}
+	}
+	if to == "" || seen[from] {
+		return nil
+	}
+	seen[from] = true
+	for _, next := range s.waits[from] {
+		if rest := s.path(next, to, seen); rest != nil {
+			return slices.Insert(rest, 0, from)
+		}
+	}
+	return nil
+}
+
+// Changed says that a unit has run, so that its outputs have to be read again.
+func (s *Session) Changed(ref Ref) {
+	s.states.mu.Lock()
+	defer s.states.mu.Unlock()
+	delete(s.states.readings, ref.File)
+}
+
+// SetPlanned gives the outputs that a unit's dependents are to plan with.
+func (s *Session) SetPlanned(ref Ref, outputs eval.Outputs) {
+	s.states.mu.Lock()
+	defer s.states.mu.Unlock()
+	if s.states.planned == nil {
+		s.states.planned = map[string]eval.Outputs{}
+	}
+	outputs.Planned = true
+	s.states.planned[ref.File] = outputs
+}
+
+// Planned returns what SetPlanned was given for the unit at file.
+func (s *Session) Planned(file string) (eval.Outputs, bool) {
+	s.states.mu.Lock()
+	defer s.states.mu.Unlock()
+	outputs, ok := s.states.planned[file]
+	return outputs, ok
+}

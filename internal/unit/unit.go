@@ -1,0 +1,192 @@
+package unit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/config"
+	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/logfmt"
+	"github.com/terragrunt/terragrunt/internal/retry"
+)
+
+// Ref names a unit by absolute paths.
+type Ref struct {
+	// Dir is the unit folder. File, its configuration, usually lies in it.
+	Dir, File string
+}
+
+// RefOf returns the unit that has this configuration file.
+func RefOf(file string) Ref { return Ref{Dir: filepath.Dir(file), File: file} }
+
+// Purpose says why a unit is opened.
+type Purpose struct {
+	// Command and Args are what the configuration sees as the command and the command line.
+	Command string
+	Args    []string
+	// UserCommand decides about mocks. It is Command unless set.
+	UserCommand string
+	Outputs     eval.OutputPolicy
+	// Discovery is set while units are being found and ordered.
+	Discovery bool
+	// Many is set in a run over many units.
+	Many bool
+	// Planned gives the unit its dependencies' planned outputs where there are any.
+	Planned bool
+	// Tee, if not nil, also gets all that the unit's programs print.
+	Tee io.Writer
+
+	// asDependency keeps the unit off standard input and output, and makes it run even if it is skipped.
+	asDependency bool
+	// probe is an evaluation made to answer get_working_dir or a get_aws_ function, which must not ask again.
+	probe probe
+}
+
+// Offline returns the purpose with dependencies' outputs left unknown.
+func (p Purpose) Offline() Purpose {
+	p.Outputs = eval.UnknownOutputs
+	return p
+}
+
+// Unit is one unit on its way through a command. It is not safe for concurrent use.
+type Unit struct {
+	Ref
+	*eval.Evaluation
+	// Config is what has been evaluated so far; after Load, all of it.
+	Config *config.Config
+	Log    *logfmt.Logger
+
+	session *Session
+	purpose Purpose
+	// baseEnv has the auth provider's answer; env adds the session of the unit's role.
+	baseEnv, env map[string]string
+	policy       *retry.Policy
+	place        *place
+	filled       bool
+	// generated are the absolute paths of the files that the configuration has written.
+	generated []string
+}
+
+// Open gets the unit's credentials and parses its configuration. Faults in that are reported by later calls.
+func (s *Session) Open(ctx context.Context, ref Ref, purpose Purpose) (*Unit, error) {
+	if purpose.UserCommand == "" {
+		purpose.UserCommand = purpose.Command
+	}
+	u := &Unit{Ref: ref, Log: s.Log.For(ref.Dir), session: s, purpose: purpose}
+	env, err := u.authenticate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	u.open(ctx, env)
+	return u, nil
+}
+
+func (u *Unit) open(ctx context.Context, env map[string]string) {
+	u.baseEnv, u.env = env, env
+	u.Evaluation = u.session.Loader.Open(u.request(ctx, u.File))
+}
+
+func (u *Unit) request(ctx context.Context, file string) eval.Request {
+	return eval.Request{
+		Path: file, Env: u.baseEnv, Host: &host{ctx: ctx, unit: u},
+		Command: u.purpose.Command, Args: u.purpose.Args, UserCommand: u.purpose.UserCommand, Outputs: u.purpose.Outputs,
+	}
+}
+
+// Stack evaluates the stack file at ref.
+func (s *Session) Stack(ctx context.Context, ref Ref, purpose Purpose) ([]*eval.Member, eval.Reads, error) {
+	u := &Unit{Ref: ref, Log: s.Log.For(ref.Dir), session: s, purpose: purpose}
+	var err error
+	if u.baseEnv, err = u.authenticate(ctx); err != nil {
+		return nil, eval.Reads{}, err
+	}
+	u.purpose.probe = stackProbe
+	return s.Loader.Stack(u.request(ctx, ref.File))
+}
+
+// Evaluate fills in these parts of u.Config. After an error they hold what could be evaluated.
+func (u *Unit) Evaluate(parts eval.Parts) (err error) {
+	u.Config, err = u.Evaluation.Config(parts)
+	return err
+}
+
+// Load reads the dependencies' outputs and evaluates the whole configuration.
+func (u *Unit) Load() error {
+	if err := u.Evaluate(eval.Early); err != nil {
+		return err
+	}
+	if err := u.Resolve(); err != nil {
+		return err
+	}
+	return u.Evaluate(eval.All)
+}
+
+// ErrSkipped says that the configuration itself asks for nothing more to be done: by skip, by exclude, or by ignoring a
+// failed download.
+var ErrSkipped = errors.New("the unit is skipped")
+
+// Begin is Load for a command that is about to run: it also checks the versions and runs the hooks on reading the
+// configuration. It returns ErrSkipped for a unit that has skip = true, or whose exclude block stops this command.
+func (u *Unit) Begin(ctx context.Context) error {
+	if err := u.Evaluate(eval.Early); err != nil {
+		return err
+	}
+	if err := u.checkConstraints(ctx); err != nil {
+		return err
+	}
+	exclude := u.Config.Exclude
+	skipped := !u.purpose.asDependency && (u.Config.Skip || exclude.AppliesTo(u.purpose.Command) && isTrue(exclude.NoRun))
+	parts := eval.All
+	if skipped {
+		// A unit that does nothing should not fail for want of outputs.
+		parts = eval.Early | eval.Terraform | eval.Handling
+	}
+	if !skipped || u.Evaluate(parts) == nil && u.hooksNeedOutputs(readConfigCommand) {
+		if err := u.Resolve(); err != nil {
+			return err
+		}
+	}
+	if err := u.Evaluate(parts); err != nil {
+		return err
+	}
+	if err := u.afterReading(ctx); err != nil {
+		return err
+	}
+	if skipped {
+		return ErrSkipped
+	}
+	return nil
+}
+
+// afterReading checks what evaluation cannot, and runs the hooks on reading the configuration.
+func (u *Unit) afterReading(ctx context.Context) (err error) {
+	if u.Config.Engine != nil && u.session.Settings.Engines {
+		return fmt.Errorf("%s has an engine block, and engines are not supported: remove it, or turn the engine experiment off", u.File)
+	}
+	if u.policy, err = retry.New(u.Config, u.session.Settings.Legacy); err != nil {
+		return fmt.Errorf("%s: %w", u.File, err)
+	}
+	if err := u.checkHooks(); err != nil {
+		return err
+	}
+	hooks := u.hooks(readConfigCommand, u.Dir, u.baseEnv)
+	if len(hooks.after) == 0 || u.hooksNeedOutputs(readConfigCommand) {
+		return nil
+	}
+	hooks.before = nil
+	_, err = u.attempt(ctx, func() error { return hooks.around(ctx, func() error { return nil }) })
+	return err
+}
+
+func (u *Unit) terraformBlock() *config.Terraform {
+	if u.Config.Terraform == nil {
+		return &config.Terraform{}
+	}
+	return u.Config.Terraform
+}
+
+func isTrue(setting *bool) bool  { return setting != nil && *setting }
+func isFalse(setting *bool) bool { return setting != nil && !*setting }
