@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/flags"
 	"github.com/terragrunt/terragrunt/internal/invocation"
@@ -71,14 +70,13 @@ func checkUsage(inv *invocation.Invocation, env map[string]string) error {
 		terraform = tfargs.Parse([]string{"plan"}).With(inv.Args...)
 	}
 	many, validate := inv.All || inv.Graph, inv.HCLValidate
-	oneUnitOnly := slices.Contains([]string{"import", "taint", "untaint", "console", "force-unlock"}, terraform.Name)
 
 	for _, rule := range []struct {
 		broken  bool
 		message string
 	}{
 		{inv.All && inv.Graph, "--graph cannot go with --all, nor with --filter, which implies it"},
-		{many && oneUnitOnly, terraform.Name + " cannot run in many units at once; run it in the unit's folder, without --all, --graph or --filter"},
+		{many && terraform.IsForOneState(), terraform.Name + " cannot run in many units at once; run it in the unit's folder, without --all, --graph or --filter"},
 		{inv.Plans.Propagate && terraform.Destroys(env), "--propagate cannot go with destroy or -destroy"},
 		{inv.Report.ByUnit && (!many || terraform.Name != "output"), "--by-unit is for 'output --all'"},
 		{inv.Command == invocation.Drift && terraform.Destroys(env), "'drift' cannot go with -destroy"},

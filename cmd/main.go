@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/internal/version"
 	"github.com/terragrunt/terragrunt/shell"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // exitStatus ends a command with a code when all that there is to say has been said.
@@ -37,7 +37,7 @@ var errInterrupted = errors.New("interrupted")
 
 // Main carries out the process's command line and returns its exit code.
 func Main() int {
-	env := environment()
+	env := util.Environment(os.Environ())
 	inv, err := cli.Parse(os.Args[1:], env, version.String(), os.Stdout)
 	var a *app
 	if err == nil && inv != nil {
@@ -60,16 +60,6 @@ func Main() int {
 		err = errors.Join(err, errInterrupted)
 	}
 	return a.conclude(errors.Join(err, a.log.WriteErr()))
-}
-
-func environment() map[string]string {
-	env := map[string]string{}
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); name != "" {
-			env[variableName(name)] = value
-		}
-	}
-	return env
 }
 
 // interruptible returns a context that ends at the first SIGINT or SIGTERM. Each one is passed on to the running programs.
@@ -148,12 +138,4 @@ func (a *app) dispatch(ctx context.Context) error {
 		invocation.CacheClean:       (*command).cacheClean,
 	}
 	return a.inSession(func(c *command) error { return commands[a.Command](c, ctx) })
-}
-
-// variableName returns the name under which a variable is looked up. Windows ignores case, and has Path for PATH.
-func variableName(name string) string {
-	if runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
-		return "PATH"
-	}
-	return name
 }

@@ -10,12 +10,16 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/workdir"
 	"github.com/terragrunt/terragrunt/util"
 )
+
+// CheckoutPrefix starts the name of a temporary checkout, which is not searched even if it lies in the tree.
+const CheckoutPrefix = ".terragrunt-checkout-"
 
 // Walker says what to look for, and where not to.
 type Walker struct {
@@ -97,7 +101,7 @@ func (w Walker) skips(dir string) bool {
 	case ".git", ".terraform", workdir.CacheDirName, filepath.Clean(w.DataDir):
 		return true
 	}
-	return dir == w.DownloadDir || dir == filepath.Clean(w.DataDir)
+	return dir == w.DownloadDir || dir == filepath.Clean(w.DataDir) || strings.HasPrefix(filepath.Base(dir), CheckoutPrefix)
 }
 
 const obsoleteFile = "terraform.tfvars"

@@ -95,7 +95,7 @@ func (c *comparison) addReaders(ctx context.Context, in *checkout, changes []git
 	Each(in.nodes, func(i int, node *Node) {
 		found[i] = index.touching(c.Inputs(ctx, node), func(path string) string {
 			// A path into the user's own work tree, as from a variable, names the same file of the repository.
-			if util.Within(c.top, path) {
+			if util.Within(c.top, path) && !util.Within(in.dir, path) {
 				return util.Rel(c.top, path)
 			}
 			return util.Rel(in.dir, path)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/discovery"
 	"github.com/terragrunt/terragrunt/internal/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/logfmt"
 	"github.com/terragrunt/terragrunt/internal/stacks"
@@ -31,7 +32,7 @@ func (e *Estate) checkOut(ctx context.Context, repository gitrepo.Repo, ref, com
 	if existing := e.checkouts[commit]; existing != nil {
 		return existing, nil
 	}
-	temp, err := os.MkdirTemp("", "terragrunt-checkout-")
+	temp, err := os.MkdirTemp("", discovery.CheckoutPrefix)
 	if err == nil {
 		temp, err = filepath.EvalSymlinks(temp)
 	}

@@ -83,7 +83,7 @@ func pairs(field *map[string]string, placeholder string) Value {
 	return Value{Kind: List, Placeholder: placeholder, Set: func(text string) error {
 		key, value, found := strings.Cut(text, "=")
 		if !found || key == "" {
-			return fmt.Errorf("want %s", placeholder)
+			return fmt.Errorf("want %s, not %q", placeholder, withoutUser(text))
 		}
 		if *field == nil {
 			*field = map[string]string{}
@@ -181,3 +181,6 @@ func CheckChoice(word string, choices []string) error {
 	}
 	return fmt.Errorf("%q is not one of %s", word, strings.Join(choices, ", "))
 }
+
+// withoutUser drops what stands before the host of an address, which may be a password.
+func withoutUser(text string) string { return text[strings.LastIndex(text, "@")+1:] }

@@ -135,6 +135,11 @@ func (c Command) WithExtra(words []string) Command {
 	return c
 }
 
+// IsForOneState reports whether the command makes no sense in several units at once.
+func (c Command) IsForOneState() bool {
+	return slices.Contains([]string{"import", "taint", "untaint", "console", "force-unlock"}, c.Name)
+}
+
 // WithDefaults returns the command with flags ahead of all others, so that any other wins over them.
 func (c Command) WithDefaults(flags []string) Command {
 	c.extra = scan(flags).join(c.extra)

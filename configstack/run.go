@@ -1,0 +1,89 @@
+package configstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/terragrunt/terragrunt/internal/engine"
+	"github.com/terragrunt/terragrunt/internal/estate"
+	"github.com/terragrunt/terragrunt/internal/report"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Request is a Terraform command for all the units of a Stack.
+type Request struct {
+	// Args are Terraform's words, the command first.
+	Args []string
+	// Stdout gets the units' standard output, as from `terragrunt run --all`. Nil discards it.
+	Stdout io.Writer
+	// Parallelism is how many units run at once; 0 is no limit.
+	Parallelism int
+	// OutDir is where plan saves its plans and apply finds them. A relative one starts at the stack's folder.
+	OutDir string
+	// Propagate plans each unit with the planned outputs of its dependencies.
+	Propagate bool
+}
+
+// Report is how a run ended.
+type Report struct {
+	// Units are sorted by path.
+	Units []UnitReport
+	// HasChanges is set when a plan with -detailed-exitcode found changes.
+	HasChanges bool
+}
+
+// UnitReport is how one unit's run ended.
+type UnitReport struct {
+	Path   string
+	Result Result
+	// Cause is the error's text for Failed, and the folder name of the dependency that held it back for EarlyExit.
+	Cause          string
+	Started, Ended time.Time
+}
+
+// Result is the way in which a unit's run ended.
+type Result string
+
+// The results. EarlyExit is a unit that did not start; Excluded one that its configuration keeps out of the command.
+const (
+	Succeeded Result = Result(report.Succeeded)
+	Failed    Result = Result(report.Failed)
+	EarlyExit Result = Result(report.EarlyExit)
+	Excluded  Result = Result(report.Excluded)
+)
+
+// Run does what `terragrunt run --all --non-interactive` does, so apply and destroy go ahead without a question.
+// It selects the units again, as exclude blocks depend on the command. The error is nil only if no unit failed and the
+// context did not end; the report is never nil.
+func (s *Stack) Run(ctx context.Context, request Request) (*Report, error) {
+	result := &Report{}
+	if command := tfargs.Parse(request.Args); command.Name == "" || command.IsForOneState() {
+		return result, fmt.Errorf("%q is not a command that can run in many units", command.Name)
+	}
+	session, err := s.session(request.Stdout)
+	if err != nil {
+		return result, err
+	}
+	tree := estate.New(session, s.dir, engine.Purpose(request.Args))
+	queue, err := s.selectUnits(ctx, tree)
+	if err == nil {
+		run := engine.Request{Args: request.Args, Parallelism: max(request.Parallelism, 0), Plans: engine.PlanSettings{Propagate: request.Propagate}}
+		if request.OutDir != "" {
+			run.Plans.OutDir = util.Abs(s.dir, request.OutDir)
+		}
+		var outcome engine.Outcome
+		outcome, err = engine.Run(ctx, session, queue, run)
+		result.HasChanges = outcome.Code == 2
+		for _, row := range outcome.Rows {
+			result.Units = append(result.Units, UnitReport{row.Name, Result(row.Result), row.Cause, row.Started, row.Ended})
+		}
+	}
+	if cause := context.Cause(ctx); !errors.Is(err, cause) {
+		err = errors.Join(err, cause)
+	}
+	return result, errors.Join(err, session.Log.WriteErr(), tree.Close(), session.Close())
+}
