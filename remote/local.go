@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/util"
@@ -33,7 +32,7 @@ func (b localBackend) Read(_ context.Context, workspace string) ([]byte, error) 
 	// Terraform rewrites the file in place, so a lock at either end of the read makes it suspect.
 	lock := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock.info")
 	wasLocked := util.IsFile(lock)
-	state, err := os.ReadFile(path)
+	state, err := util.ReadFile(path)
 	if wasLocked || util.IsFile(lock) {
 		return nil, fmt.Errorf("%s is locked", path)
 	}

@@ -26,7 +26,7 @@ func holds(path string, content []byte, mode fs.FileMode) bool {
 	if err != nil || info.Size() != int64(len(content)) || info.Mode() != mode {
 		return false
 	}
-	existing, err := os.ReadFile(path)
+	existing, err := ReadFile(path)
 	return err == nil && bytes.Equal(existing, content)
 }
 

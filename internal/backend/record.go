@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/terragrunt/terragrunt/util"
 )
 
 const passedVersion = 1
@@ -69,7 +70,7 @@ func (r record) digest() string {
 
 func readRecord(dataDir string) (record, error) {
 	path := filepath.Join(dataDir, "terraform.tfstate")
-	content, err := os.ReadFile(path)
+	content, err := util.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return record{}, fmt.Errorf("read the backend record: %w", err)
 	}

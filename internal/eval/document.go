@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -24,12 +25,13 @@ const (
 	// attributesDocument is a file of attributes with any names, such as a values file.
 	attributesDocument
 	stackDocument
+	documentKinds
 )
 
-// document is a parsed file whose structure has been checked. It is immutable, and shared between evaluations.
+// document is a parsed file whose structure has been checked. It is shared between evaluations.
 type document struct {
 	path, dir string
-	text      []byte
+	size      int
 	// functions are the context-dependent functions that the file may call.
 	functions []string
 	includes  []*block
@@ -37,6 +39,8 @@ type document struct {
 	body      *block
 	// diags are faults of structure. The rest of the file is usable.
 	diags hcl.Diagnostics
+	// result is what reading the file gives, if that depends on no other file.
+	result atomic.Pointer[sharedRead]
 }
 
 type block struct {
@@ -70,7 +74,7 @@ func parseDocument(path string, kind documentKind) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := &document{path: path, dir: filepath.Dir(path), text: file.Bytes}
+	doc := &document{path: path, dir: filepath.Dir(path), size: len(file.Bytes)}
 	for _, name := range contextualNames() {
 		if bytes.Contains(file.Bytes, []byte(name)) {
 			doc.functions = append(doc.functions, name)

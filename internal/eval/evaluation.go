@@ -41,6 +41,8 @@ type Evaluation struct {
 type facts struct {
 	reads Reads
 	env   map[string]variable
+	// probed means that the absence of some file mattered.
+	probed bool
 	// private means that the result holds for this unit, at this moment, alone.
 	private bool
 }
@@ -75,7 +77,10 @@ func (e *Evaluation) openUnit(doc *document, err error) {
 
 	path := filepath.Join(e.dir, AutoincludeFile)
 	name := filepath.Base(doc.path)
-	if (name != UnitFile && name != JSONUnitFile) || !util.IsFile(path) {
+	if name != UnitFile && name != JSONUnitFile {
+		return
+	}
+	if e.facts.probed = true; !util.IsFile(path) {
 		return
 	}
 	if doc, err = e.loader.ownDocument(path, unitDocument); err != nil {

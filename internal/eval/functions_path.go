@@ -26,7 +26,7 @@ func pathBuiltins() map[string]builtin {
 	}
 	ofRepository := func(relate func(unit, other string) string) builtin {
 		return fact(func(f *frame) (string, error) {
-			marker := f.loader.view.Load().nearestTo(f.dir, ".git")
+			marker := f.nearest(f.dir, ".git")
 			if marker == "" {
 				return "", fmt.Errorf("%s is not in a git repository", f.dir)
 			}
@@ -53,6 +53,11 @@ func pathBuiltins() map[string]builtin {
 		"get_path_from_repo_root":    ofRepository(fromOther),
 		"get_path_to_repo_root":      ofRepository(util.Rel),
 	}
+}
+
+func (f *frame) nearest(dir, name string) string {
+	f.facts.probed = true
+	return f.loader.view.Load().nearestTo(dir, name)
 }
 
 // includeDir returns the folder of the included file that the include functions refer to.
@@ -86,7 +91,7 @@ func (f *frame) findAbove(args []string) (string, error) {
 		}
 	}
 	if parent := filepath.Dir(f.dir); parent != f.dir {
-		if found := f.loader.view.Load().nearestTo(parent, name); found != "" {
+		if found := f.nearest(parent, name); found != "" {
 			f.facts.reads.Other = append(f.facts.reads.Other, found)
 			return filepath.ToSlash(found), nil
 		}

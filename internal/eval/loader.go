@@ -5,7 +5,6 @@
 package eval
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"sync"
@@ -51,9 +50,8 @@ type Loader struct {
 	settings Settings
 	view     atomic.Pointer[view]
 
-	mu        sync.Mutex
-	trees     map[documentKey]*document
-	unitBytes int
+	trees     [documentKinds]util.FileMemo[*document]
+	unitBytes atomic.Int64
 }
 
 // view is what has been learnt of the disk since files last had a chance to change.
@@ -71,7 +69,7 @@ type documentKey struct {
 
 // NewLoader returns a Loader that has read nothing yet.
 func NewLoader(settings Settings) *Loader {
-	loader := &Loader{settings: settings, trees: map[documentKey]*document{}}
+	loader := &Loader{settings: settings}
 	loader.Refresh()
 	return loader
 }
@@ -91,27 +89,10 @@ func (l *Loader) ownDocument(path string, kind documentKind) (*document, error) 
 }
 
 func (l *Loader) load(key documentKey, shared bool) (*document, error) {
-	l.mu.Lock()
-	kept := l.trees[key]
-	l.mu.Unlock()
-	if kept != nil {
-		if text, err := os.ReadFile(key.path); err == nil && bytes.Equal(text, kept.text) {
-			return kept, nil
-		}
-	}
-	doc, err := parseDocument(key.path, key.kind)
-	if err != nil {
-		return nil, err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !shared {
-		l.unitBytes += len(doc.text)
-	}
-	if shared || l.unitBytes <= keptUnitBytes {
-		l.trees[key] = doc
-	}
-	return doc, nil
+	return l.trees[key.kind].Do(key.path, func() (*document, bool, error) {
+		doc, err := parseDocument(key.path, key.kind)
+		return doc, err == nil && (shared || l.unitBytes.Add(int64(doc.size)) <= keptUnitBytes), err
+	})
 }
 
 // Nearest returns, for each of the names that dir or a folder above it has, the closest path.

@@ -33,6 +33,12 @@ func (r *sharedRead) holdsIn(env map[string]string) bool {
 	return true
 }
 
+// standsAlone reports whether the result holds for as long as its own file is unchanged.
+func (r *sharedRead) standsAlone() bool {
+	reads := r.facts.reads
+	return !r.facts.private && !r.facts.probed && len(reads.Marked) == 1 && len(reads.Other)+len(reads.Globs) == 0
+}
+
 // readConfig is read_terragrunt_config. A null fallback means that there is none.
 func (e *Evaluation) readConfig(written string, fallback cty.Value) (cty.Value, error) {
 	path := util.Abs(e.dir, written)
@@ -43,17 +49,18 @@ func (e *Evaluation) readConfig(written string, fallback cty.Value) (cty.Value, 
 	}
 	if result == nil {
 		file := path
-		if util.IsDir(path) {
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() {
 			file = ConfigIn(path)
+			_, err = os.Stat(file)
 		}
-		if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) {
 			e.facts.reads.Other = append(e.facts.reads.Other, file)
 			if fallback.IsNull() {
 				return cty.NilVal, fmt.Errorf("there is no file %s", file)
 			}
 			return fallback, nil
 		}
-		var err error
 		if result, err = e.evaluateFile(file); err != nil {
 			return cty.NilVal, err
 		}
@@ -71,7 +78,7 @@ func (e *Evaluation) readConfig(written string, fallback cty.Value) (cty.Value, 
 // adopt makes the facts of something that was read the evaluation's own.
 func (e *Evaluation) adopt(inner facts) {
 	e.facts.reads.add(inner.reads)
-	e.facts.private = e.facts.private || inner.private
+	e.facts.private, e.facts.probed = e.facts.private || inner.private, e.facts.probed || inner.probed
 	if e.facts.env == nil {
 		e.facts.env = maps.Clone(inner.env)
 	} else {
@@ -105,12 +112,19 @@ func (e *Evaluation) evaluateFile(path string) (*sharedRead, error) {
 		return nil, err
 	}
 	var value cty.Value
+	var doc *document
 	switch filepath.Base(path) {
 	case ValuesFile:
 		value, err = inner.valuesObject()
 	case StackFile:
 		value, err = inner.stackObject()
 	default:
+		if doc, err = e.loader.sharedDocument(path, unitDocument); err == nil {
+			if kept := doc.result.Load(); kept != nil && kept.holdsIn(e.request.Env) {
+				return kept, nil
+			}
+		}
+		inner.openUnit(doc, err)
 		value, err = inner.configObject()
 	}
 	if err != nil {
@@ -122,7 +136,11 @@ func (e *Evaluation) evaluateFile(path string) (*sharedRead, error) {
 		slices.Sort(*paths)
 		*paths = slices.Compact(*paths)
 	}
-	return &sharedRead{value, inner.facts}, nil
+	result := &sharedRead{value, inner.facts}
+	if doc != nil && result.standsAlone() {
+		doc.result.Store(result)
+	}
+	return result, nil
 }
 
 func (e *Evaluation) valuesObject() (cty.Value, error) {
@@ -135,7 +153,6 @@ func (e *Evaluation) valuesObject() (cty.Value, error) {
 }
 
 func (e *Evaluation) configObject() (cty.Value, error) {
-	e.openUnit(e.loader.sharedDocument(e.request.Path, unitDocument))
 	if err := e.Resolve(); err != nil {
 		return cty.NilVal, err
 	}

@@ -88,9 +88,8 @@ func (e *Evaluation) members() []*Member {
 		return nil
 	}
 	// Blocks of other files join this one's, and may call any function.
-	widened := *doc
-	widened.functions = contextualNames()
-	f := e.newFrame(&widened, nil, config.Shallow)
+	widened := &document{path: doc.path, dir: doc.dir, functions: contextualNames(), locals: doc.locals, body: doc.body, diags: doc.diags}
+	f := e.newFrame(widened, nil, config.Shallow)
 	e.top, f.paths = f, map[string]cty.Value{}
 	f.allLocals()
 

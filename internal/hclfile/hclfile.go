@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // MaxSize is the size in bytes of the largest file that is accepted.
@@ -44,7 +46,7 @@ func Source(path string) ([]byte, error) {
 	case info.Size() > MaxSize:
 		return nil, tooLarge(path)
 	}
-	return os.ReadFile(path)
+	return util.ReadFile(path)
 }
 
 // Parse parses src, in HCL's JSON syntax if path ends in .json and in the native syntax otherwise.

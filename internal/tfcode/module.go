@@ -90,6 +90,7 @@ func (c Call) IsLocal() bool {
 // seen. The zero value is ready, and it is safe for concurrent use.
 type Reader struct {
 	summaries util.Memo[fileKey, *summary]
+	files     util.FileMemo[*summary]
 }
 
 type fileKey struct {
@@ -115,10 +116,20 @@ func (r *Reader) Read(dir string) (*Module, error) {
 }
 
 func (r *Reader) summary(path string) *summary {
-	src, err := hclfile.Source(path)
+	s, err := r.files.Do(path, func() (*summary, bool, error) {
+		src, err := hclfile.Source(path)
+		if err != nil {
+			return nil, false, err
+		}
+		return r.summaryOf(path, src), true, nil
+	})
 	if err != nil {
 		return unreadable(path)
 	}
+	return s
+}
+
+func (r *Reader) summaryOf(path string, src []byte) *summary {
 	key := fileKey{digest: sha256.Sum256(src), json: strings.HasSuffix(path, ".json")}
 	// Summarising cannot fail: it marks the file as broken.
 	s, _ := r.summaries.Do(key, func() (*summary, error) {

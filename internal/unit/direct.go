@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (r *reader) workspace() string {
 	if name := r.variable("output", "TF_WORKSPACE"); name != "" {
 		return name
 	}
-	selected, _ := os.ReadFile(filepath.Join(r.dataDir(), "environment")) // Terraform too takes any failure for the default.
+	selected, _ := util.ReadFile(filepath.Join(r.dataDir(), "environment")) // Terraform too takes any failure for the default.
 	return cmp.Or(strings.TrimSpace(string(selected)), "default")
 }
 
@@ -165,7 +164,7 @@ func (r *reader) codeObstacle() string {
 		return "its backend block is not the one that remote_state describes"
 	case state.Generate != nil && state.Generate.IfExists == "skip":
 		files, err := r.generatedFiles()
-		text, _ := os.ReadFile(util.Abs(r.place.Run, state.Generate.Path))
+		text, _ := util.ReadFile(util.Abs(r.place.Run, state.Generate.Path))
 		if err != nil || !strings.HasSuffix(string(text), files[len(files)-1].Contents) {
 			return "its backend file was not generated from remote_state"
 		}

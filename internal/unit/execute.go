@@ -120,7 +120,7 @@ func (u *Unit) execute(ctx context.Context, c *call, options Options, result *Re
 			var err error
 			result.Code, err = u.terraform(ctx, c, u.place.Run, u.outputFor(c, options))
 			if err == nil && c.Name == "providers" && c.Sub == "lock" {
-				err = u.copyLockFile()
+				err = u.locked(ctx, u.copyLockFile)
 			}
 			return err
 		})

@@ -44,7 +44,7 @@ type initRecord struct {
 
 func readInitRecord(dataDir string) initRecord {
 	var record initRecord
-	text, err := os.ReadFile(filepath.Join(dataDir, initRecordFile))
+	text, err := util.ReadFile(filepath.Join(dataDir, initRecordFile))
 	if err != nil || json.Unmarshal(text, &record) != nil || record.FormatVersion != initRecordVersion {
 		return initRecord{}
 	}
@@ -81,7 +81,7 @@ func (u *Unit) readInitState(c *call) (*initState, error) {
 		// OpenTofu lets variables choose a module's source and version.
 		state.needs.Fingerprint += plans.Digest(cty.ObjectVal(u.Config.Inputs))
 	}
-	if text, err := os.ReadFile(filepath.Join(u.place.Run, lockFile)); err == nil {
+	if text, err := util.ReadFile(filepath.Join(u.place.Run, lockFile)); err == nil {
 		state.lock = digest(text)
 	}
 	if state.backend, err = u.backendConfig(); err != nil || state.backend == nil {
@@ -126,9 +126,23 @@ func (u *Unit) dueReason(c *call, state *initState) string {
 	return ""
 }
 
+func (u *Unit) initDue(ctx context.Context, c *call) (state *initState, reason string, err error) {
+	if state, err = u.readInitState(c); err != nil {
+		return nil, "", err
+	}
+	if reason = u.dueReason(c, state); reason == "" {
+		reason, err = u.bootstrapReason(ctx, c, state)
+	}
+	return state, reason, err
+}
+
 // autoInit initialises the run folder for a call, if that is due.
 func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 	if outer.Name == "version" || outer.Name == "fmt" && u.place.sourceless {
+		return nil
+	}
+	// An init that another process is making counts as due, so only then is there anything to wait for.
+	if _, reason, err := u.initDue(ctx, outer); reason == "" && err == nil {
 		return nil
 	}
 	unlock, err := u.lock(ctx)
@@ -136,15 +150,9 @@ func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 		return err
 	}
 	defer unlock()
-	state, err := u.readInitState(outer)
-	if err != nil {
-		return err
-	}
-	reason := u.dueReason(outer, state)
+	state, reason, err := u.initDue(ctx, outer)
 	if reason == "" {
-		if reason, err = u.bootstrapReason(ctx, outer, state); reason == "" {
-			return err
-		}
+		return err
 	}
 	if u.session.Settings.NoAutoInit {
 		if state.backend != nil && state.change.Kind == backend.Location && usesBackend(outer.Name) {
@@ -173,16 +181,13 @@ func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 
 // initAsked runs an init that the user typed.
 func (u *Unit) initAsked(ctx context.Context, c *call, options Options) error {
-	unlock, err := u.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	state, err := u.readInitState(c)
-	if err != nil {
-		return err
-	}
-	return u.initialise(ctx, c, state, u.hooksFor(c, options), u.outputFor(c, options))
+	return u.locked(ctx, func() error {
+		state, err := u.readInitState(c)
+		if err != nil {
+			return err
+		}
+		return u.initialise(ctx, c, state, u.hooksFor(c, options), u.outputFor(c, options))
+	})
 }
 
 // initialise runs an init with its hooks, and records it. The caller holds the unit's lock.

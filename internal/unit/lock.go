@@ -20,6 +20,15 @@ func (u *Unit) lock(ctx context.Context) (unlock func(), err error) {
 	return workdir.Lock(ctx, u.place.lock)
 }
 
+func (u *Unit) locked(ctx context.Context, action func() error) error {
+	unlock, err := u.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return action()
+}
+
 // heldLock returns the variable that tells a hook of the lock.
 func (u *Unit) heldLock() map[string]string {
 	return map[string]string{heldLocksVariable: digest([]byte(u.place.lock)) + string(filepath.ListSeparator) + u.session.Env[heldLocksVariable]}

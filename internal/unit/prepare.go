@@ -204,7 +204,7 @@ func (u *Unit) generatedFiles() ([]workdir.File, error) {
 	for _, block := range u.Config.Generate {
 		files = append(files, workdir.File{
 			Name: block.Name, Path: block.Path, Contents: block.Contents, IfExists: block.IfExists, IfDisabled: block.IfDisabled,
-			CommentPrefix: block.CommentPrefix, Disable: block.Disable, DisableSignature: block.DisableSignature, Format: block.HCLFmt,
+			CommentPrefix: &block.CommentPrefix, Disable: block.Disable, DisableSignature: block.DisableSignature, Format: block.HCLFmt,
 		})
 	}
 	state, err := u.backendConfig()

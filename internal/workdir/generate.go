@@ -36,8 +36,8 @@ type File struct {
 	IfExists string
 	// IfDisabled is "skip" if empty.
 	IfDisabled string
-	// CommentPrefix is "# " if empty.
-	CommentPrefix             string
+	// CommentPrefix is "# " if nil.
+	CommentPrefix             *string
 	Disable, DisableSignature bool
 	// Format is hcl_fmt. If nil, the extension decides.
 	Format *bool
@@ -140,7 +140,7 @@ func (f File) apply(path string, own func(path string) error) error {
 }
 
 func checkSigned(path, action string) error {
-	data, err := os.ReadFile(path)
+	data, err := util.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (f File) render() []byte {
 	text := []byte(f.Contents)
 	if !f.DisableSignature {
 		// A byte order mark is only valid at the very start.
-		text = append([]byte(cmp.Or(f.CommentPrefix, "# ")+signature+"\n"), trimBOM(text)...)
+		text = append([]byte(*cmp.Or(f.CommentPrefix, new("# "))+signature+"\n"), trimBOM(text)...)
 	}
 	isHCL := slices.Contains([]string{".tf", ".tofu", ".hcl"}, filepath.Ext(f.Path))
 	if f.Format != nil {
@@ -165,18 +165,4 @@ func (f File) render() []byte {
 		return hclwrite.Format(text)
 	}
 	return text
-}
-
-// CopyLockFile copies the run folder's .terraform.lock.hcl to the unit folder, if there is one and it differs.
-// A link in the unit folder is written through, as it is how units share one lock file.
-func CopyLockFile(runDir, unitDir string) error {
-	data, err := os.ReadFile(filepath.Join(runDir, lockFileName))
-	if err != nil {
-		return ignoreMissing(err)
-	}
-	target, mode := realPath(filepath.Join(unitDir, lockFileName)), fs.FileMode(0o644)
-	if info, err := os.Stat(target); err == nil {
-		mode = info.Mode()
-	}
-	return util.WriteFile(target, data, mode)
 }

@@ -42,7 +42,7 @@ func TestGenerateOverAnExistingFile(t *testing.T) {
 func TestRender(t *testing.T) {
 	for want, file := range map[string]File{
 		"# " + signature + "\na = 1\n": {Path: "x.tofu", Contents: "a=1\n"},
-		"-- " + signature + "\na=1":    {Path: "x.sql", Contents: "a=1", CommentPrefix: "-- "},
+		"-- " + signature + "\na=1":    {Path: "x.sql", Contents: "a=1", CommentPrefix: new("-- ")},
 		"b=1":                          {Path: "x.tf", Contents: "b=1", DisableSignature: true, Format: new(false)},
 		"c = 1":                        {Path: "x.tfvars", Contents: "c=1", DisableSignature: true, Format: new(true)},
 	} {

@@ -30,8 +30,13 @@ func cacheRoot(runDir string) string {
 
 // cacheName returns the name by which the records of root know a file, whatever links lead to its folder.
 func cacheName(root, file string) string {
-	if filepath.Dir(file) == root {
-		return filepath.Base(file)
+	plain := util.Within(root, file)
+	for dir := filepath.Dir(file); plain && dir != root; dir = filepath.Dir(dir) {
+		info, err := os.Lstat(dir)
+		plain = err == nil && info.IsDir()
+	}
+	if plain {
+		return util.Rel(root, file)
 	}
 	return util.Rel(realPath(root), filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)))
 }
@@ -39,7 +44,7 @@ func cacheName(root, file string) string {
 // loadLedger returns an empty ledger if root has none that this release can read.
 func loadLedger(root string) *ledger {
 	l := ledger{root: root}
-	data, err := os.ReadFile(filepath.Join(root, generatedRecordName))
+	data, err := util.ReadFile(filepath.Join(root, generatedRecordName))
 	if err != nil || json.Unmarshal(data, &l) != nil || l.FormatVersion != recordFormat {
 		return &ledger{FormatVersion: recordFormat, root: root}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/gob"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/terragrunt/terragrunt/util"
@@ -47,7 +46,7 @@ type record struct {
 // loadRecord returns the zero record if path holds none that this release can read.
 func loadRecord(path string) record {
 	var r record
-	data, err := os.ReadFile(path)
+	data, err := util.ReadFile(path)
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil || r.Format != recordFormat {
 		return record{}
 	}
@@ -65,10 +64,24 @@ func (r record) save(path string) error {
 	return util.WriteFile(path, data.Bytes(), 0o644)
 }
 
-// saveOver writes r unless the same is on disk already, as old.
+// saveOver writes r unless the same is on disk already, as old. A few small files whose stamps have only now settled
+// are not worth a write: reading them again costs less.
 func (r record) saveOver(old record, path string) error {
-	if old.exists() && r.Version == old.Version && maps.Equal(r.Module, old.Module) && maps.Equal(r.Unit, old.Unit) &&
-		maps.Equal(r.Copies, old.Copies) && slices.Equal(r.Generated, old.Generated) {
+	const fewFiles, smallFile = 4, 64 << 10
+	restamped := 0
+	same := func(now, before content) bool {
+		if now.Stamp != before.Stamp {
+			restamped++
+			return now.Sum == before.Sum && before.Stamp == stamp{} && now.Stamp.Size <= smallFile
+		}
+		return now.Sum == before.Sum
+	}
+	sameNode := func(now, before node) bool {
+		return now.Mode == before.Mode && now.Link == before.Link && same(now.Content, before.Content)
+	}
+	sameCopy := func(now, before copied) bool { return now.Of == before.Of && same(now.Content, before.Content) }
+	if old.exists() && r.Version == old.Version && slices.Equal(r.Generated, old.Generated) && maps.EqualFunc(r.Module, old.Module, sameNode) &&
+		maps.EqualFunc(r.Unit, old.Unit, sameNode) && maps.EqualFunc(r.Copies, old.Copies, sameCopy) && restamped <= fewFiles {
 		return nil
 	}
 	return r.save(path)

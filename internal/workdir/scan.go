@@ -16,26 +16,35 @@ type scanner struct {
 	choose filter
 	// keepLinks lists links as links, as a download has them. Otherwise they are followed.
 	keepLinks bool
-	// skip has the real paths of folders that are never entered.
+	// skip has the folders that are never entered, by whatever path they are reached.
 	skip []string
 	// known is an earlier listing, which saves reading the files that have not changed.
 	known tree
 	log   Logger
 
 	found tree
-	// open has the real paths of the folders from the top down to the one being read.
-	open []string
+	// open has the folders from the top down to the one being read, and skipped those of skip that exist.
+	open, skipped []fs.FileInfo
 }
 
 func (s scanner) scan(ctx context.Context, dir string) (tree, error) {
 	s.found = make(tree, len(s.known))
-	if err := s.folder(ctx, dir, realPath(dir), "", takeVisible); err != nil {
+	for _, skip := range s.skip {
+		if info, err := os.Stat(skip); err == nil {
+			s.skipped = append(s.skipped, info)
+		}
+	}
+	top, err := os.Stat(dir)
+	if err == nil {
+		err = s.folder(ctx, dir, top, "", takeVisible)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("copying %s: %w", dir, err)
 	}
 	return s.found, nil
 }
 
-func (s *scanner) folder(ctx context.Context, dir, realDir, name string, chosen choice) error {
+func (s *scanner) folder(ctx context.Context, dir string, info fs.FileInfo, name string, chosen choice) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -43,7 +52,7 @@ func (s *scanner) folder(ctx context.Context, dir, realDir, name string, chosen 
 	if err != nil {
 		return err
 	}
-	s.open = append(s.open, realDir)
+	s.open = append(s.open, info)
 	defer func() { s.open = s.open[:len(s.open)-1] }()
 	for _, entry := range entries {
 		if isBookkeeping(entry.Name()) {
@@ -79,7 +88,7 @@ func (s *scanner) entry(ctx context.Context, file, name string, entry fs.DirEntr
 	case err != nil:
 		return err
 	case info.IsDir():
-		return s.subfolder(ctx, file, name, info, isLink, chosen)
+		return s.subfolder(ctx, file, name, info, chosen)
 	case !info.Mode().IsRegular():
 		return nil
 	}
@@ -90,20 +99,17 @@ func (s *scanner) entry(ctx context.Context, file, name string, entry fs.DirEntr
 	return err
 }
 
-func (s *scanner) subfolder(ctx context.Context, dir, name string, info fs.FileInfo, isLink bool, chosen choice) error {
-	realDir := filepath.Join(s.open[len(s.open)-1], filepath.Base(dir))
-	if isLink {
-		realDir = realPath(dir)
-	}
-	if slices.Contains(s.skip, realDir) {
+func (s *scanner) subfolder(ctx context.Context, dir, name string, info fs.FileInfo, chosen choice) error {
+	isThis := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
+	if slices.Contains(s.skip, dir) || slices.ContainsFunc(s.skipped, isThis) {
 		return nil
 	}
-	if slices.Contains(s.open, realDir) {
+	if slices.ContainsFunc(s.open, isThis) {
 		s.log.Warnf("%s leads back to a folder that is being copied, and is left out", dir)
 		return nil
 	}
 	before := len(s.found)
-	err := s.folder(ctx, dir, realDir, name, chosen)
+	err := s.folder(ctx, dir, info, name, chosen)
 	if chosen != search || len(s.found) > before {
 		// We and Terraform write into the copy, even of a read-only folder.
 		s.found[name] = node{Mode: fs.ModeDir | info.Mode().Perm() | 0o700}

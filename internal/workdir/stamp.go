@@ -7,9 +7,11 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/terragrunt/terragrunt/util"
 )
 
-// clockTick is well above the step of the clock by which a modern file system dates files.
+// clockTick is how far back a file must be dated to count as settled at once.
 const clockTick = 50 * time.Millisecond
 
 // inode is what the system knows of a file beyond fs.FileInfo.
@@ -31,13 +33,7 @@ func stampOf(info fs.FileInfo) stamp {
 }
 
 // isSettled reports whether an edit from now on would give a file another time than this one.
-func isSettled(unixNano int64) bool {
-	tick := clockTick
-	if unixNano%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	return time.Since(time.Unix(0, unixNano)) >= tick
-}
+func isSettled(unixNano int64) bool { return util.Settled(time.Unix(0, unixNano)) }
 
 // digest is the SHA-256 of a file's content. It is a string because gob reads an array byte by byte.
 type digest string

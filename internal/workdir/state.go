@@ -44,7 +44,7 @@ type stateFile struct {
 
 func readState(path string) (stateFile, error) {
 	var state stateFile
-	data, err := os.ReadFile(path)
+	data, err := util.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(trimBOM(data), &state)
 	}

@@ -128,7 +128,7 @@ func (s *syncer) scanLocal(ctx context.Context, dir string, include []string, kn
 		return nil, err
 	}
 	// The unit's own cache is named too, for a download folder that is the very folder being copied.
-	skip := []string{realPath(s.DownloadDir), realPath(filepath.Dir(s.Place.Root))}
+	skip := []string{s.DownloadDir, filepath.Dir(s.Place.Root)}
 	return scanner{choose: choose, skip: skip, known: known, log: s.Log}.scan(ctx, dir)
 }
 

@@ -1,0 +1,66 @@
+package util
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// ReadFile is os.ReadFile with half the system calls. A named pipe that nobody writes to reads as empty.
+func ReadFile(path string) ([]byte, error) {
+	// Without the flag, the runtime sets and clears it to find out that a file cannot be polled.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content := bytes.NewBuffer(make([]byte, 0, 2*bytes.MinRead))
+	_, err = content.ReadFrom(file)
+	return content.Bytes(), err
+}
+
+// Settled reports whether an edit from now on would give a file another time than this one.
+func Settled(fileTime time.Time) bool {
+	// This is well above the step of the clock by which a modern file system dates files.
+	tick := 50 * time.Millisecond
+	if fileTime.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(fileTime) >= tick
+}
+
+// FileMemo remembers what was made of files for as long as they stay as they are. The zero value is ready, and it is
+// safe for concurrent use.
+type FileMemo[V any] struct {
+	// entries maps a path to a *fileEntry[V].
+	entries sync.Map
+}
+
+type fileEntry[V any] struct {
+	info  fs.FileInfo
+	value V
+}
+
+// Do returns what read made of the file at path, calling it unless the file has not changed since.
+// A result is kept only if read says so.
+func (m *FileMemo[V]) Do(path string, read func() (value V, keep bool, err error)) (V, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		var none V
+		return none, err
+	}
+	if found, ok := m.entries.Load(path); ok {
+		if entry := found.(*fileEntry[V]); os.SameFile(entry.info, info) && entry.info.Size() == info.Size() && entry.info.ModTime().Equal(info.ModTime()) {
+			return entry.value, nil
+		}
+	}
+	settled := Settled(info.ModTime())
+	value, keep, err := read()
+	if keep && settled && err == nil {
+		m.entries.Store(path, &fileEntry[V]{info, value})
+	}
+	return value, err
+}
