@@ -45,8 +45,7 @@ type fileEntry[V any] struct {
 }
 
 // Do returns what read made of the file at path, calling it unless the file has not changed since.
-// A result is kept only if read says so.
-func (m *FileMemo[V]) Do(path string, read func() (value V, keep bool, err error)) (V, error) {
+func (m *FileMemo[V]) Do(path string, read func() (V, error)) (V, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		var none V
@@ -58,8 +57,8 @@ func (m *FileMemo[V]) Do(path string, read func() (value V, keep bool, err error
 		}
 	}
 	settled := Settled(info.ModTime())
-	value, keep, err := read()
-	if keep && settled && err == nil {
+	value, err := read()
+	if settled && err == nil {
 		m.entries.Store(path, &fileEntry[V]{info, value})
 	}
 	return value, err

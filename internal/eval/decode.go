@@ -92,7 +92,7 @@ func (f *frame) decodeField(syntax *block, field *schema.Field, owner reflect.Va
 		}
 		f.holes = append(f.holes, Hole{
 			Part: at.part, Block: at.block, Label: syntax.label, Attribute: field.Name,
-			Range: expr.Range(), Whole: !value.IsKnown(), Uses: outputsUsed(expr),
+			Range: f.located(expr.Range()), Whole: !value.IsKnown(), Uses: outputsUsed(expr),
 		})
 	case err != nil:
 		f.fail(expr.Range(), "Unsuitable value for "+field.Name, "%s.", capitalised(err.Error()))

@@ -183,7 +183,7 @@ func (e *Evaluation) dependencyRange(label string) hcl.Range {
 	for _, f := range e.frames {
 		for _, declared := range f.doc.body.blocks["dependency"] {
 			if declared.label == label {
-				return declared.definition
+				return e.located(declared.definition)
 			}
 		}
 	}
@@ -235,7 +235,7 @@ func (e *Evaluation) Edges(cfg *config.Config) []Edge {
 		edge := Edge{Path: util.Abs(e.dir, path)}
 		for _, f := range e.frames {
 			if own := f.own.Dependencies; own != nil && slices.Contains(own.Paths, path) {
-				edge.At = f.doc.body.blocks["dependencies"][0].definition
+				edge.At = e.located(f.doc.body.blocks["dependencies"][0].definition)
 			}
 		}
 		edges = append(edges, edge)

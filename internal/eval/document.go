@@ -31,7 +31,6 @@ const (
 // document is a parsed file whose structure has been checked. It is shared between evaluations.
 type document struct {
 	path, dir string
-	size      int
 	// functions are the context-dependent functions that the file may call.
 	functions []string
 	includes  []*block
@@ -69,12 +68,25 @@ var (
 	includeSchema = sync.OnceValue(schema.Of[includeBlock])
 )
 
-func parseDocument(path string, kind documentKind) (*document, error) {
-	file, err := hclfile.Read(path)
+func readDocument(path string, kind documentKind) (*document, error) {
+	text, err := hclfile.Source(path)
 	if err != nil {
 		return nil, err
 	}
-	doc := &document{path: path, dir: filepath.Dir(path), size: len(file.Bytes)}
+	return parseDocument(path, text, kind)
+}
+
+// at returns the same content as the file at path.
+func (d *document) at(path string) *document {
+	return &document{path: path, dir: filepath.Dir(path), functions: d.functions, includes: d.includes, locals: d.locals, body: d.body, diags: d.diags}
+}
+
+func parseDocument(path string, text []byte, kind documentKind) (*document, error) {
+	file, err := hclfile.Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	doc := &document{path: path, dir: filepath.Dir(path)}
 	for _, name := range contextualNames() {
 		if bytes.Contains(file.Bytes, []byte(name)) {
 			doc.functions = append(doc.functions, name)

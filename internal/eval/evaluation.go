@@ -55,7 +55,7 @@ type variable struct {
 // Open parses a unit's configuration and the files that it includes. Errors are reported by Config.
 func (l *Loader) Open(request Request) *Evaluation {
 	e := l.begin(request, nil)
-	e.openUnit(l.ownDocument(request.Path, unitDocument))
+	e.openUnit(l.unitDocument(request.Path))
 	return e
 }
 
@@ -83,7 +83,7 @@ func (e *Evaluation) openUnit(doc *document, err error) {
 	if e.facts.probed = true; !util.IsFile(path) {
 		return
 	}
-	if doc, err = e.loader.ownDocument(path, unitDocument); err != nil {
+	if doc, err = readDocument(path, unitDocument); err != nil {
 		e.failToLoad(path, err, nil)
 		return
 	}
@@ -127,10 +127,27 @@ func (e *Evaluation) Config(parts Parts) (*config.Config, error) {
 
 // Err returns the errors found so far as hcl.Diagnostics, or nil.
 func (e *Evaluation) Err() error {
-	if e.diags.HasErrors() {
-		return slices.Clone(e.diags)
+	if !e.diags.HasErrors() {
+		return nil
 	}
-	return nil
+	diags := make(hcl.Diagnostics, len(e.diags))
+	for i, diag := range e.diags {
+		diags[i] = new(*diag)
+		for _, at := range []**hcl.Range{&diags[i].Subject, &diags[i].Context} {
+			if *at != nil {
+				*at = new(e.located(**at))
+			}
+		}
+	}
+	return diags
+}
+
+// located gives a range in the unit's own file its full path.
+func (e *Evaluation) located(at hcl.Range) hcl.Range {
+	if at.Filename == filepath.Base(e.request.Path) {
+		at.Filename = e.request.Path
+	}
+	return at
 }
 
 // Reads returns the files used so far, other than the configuration itself.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/terragrunt/terragrunt/internal/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -50,7 +51,9 @@ type Loader struct {
 	settings Settings
 	view     atomic.Pointer[view]
 
-	trees     [documentKinds]util.FileMemo[*document]
+	trees [documentKinds]util.FileMemo[*document]
+	// unitTrees maps a file's name and text to its *document.
+	unitTrees sync.Map
 	unitBytes atomic.Int64
 }
 
@@ -79,20 +82,30 @@ func (l *Loader) Refresh() { l.view.Store(&view{}) }
 
 // sharedDocument returns a file that many units are likely to use.
 func (l *Loader) sharedDocument(path string, kind documentKind) (*document, error) {
-	key := documentKey{path, kind}
-	return l.view.Load().documents.Do(key, func() (*document, error) { return l.load(key, true) })
-}
-
-// ownDocument returns a file that belongs to one unit.
-func (l *Loader) ownDocument(path string, kind documentKind) (*document, error) {
-	return l.load(documentKey{path, kind}, false)
-}
-
-func (l *Loader) load(key documentKey, shared bool) (*document, error) {
-	return l.trees[key.kind].Do(key.path, func() (*document, bool, error) {
-		doc, err := parseDocument(key.path, key.kind)
-		return doc, err == nil && (shared || l.unitBytes.Add(int64(doc.size)) <= keptUnitBytes), err
+	return l.view.Load().documents.Do(documentKey{path, kind}, func() (*document, error) {
+		return l.trees[kind].Do(path, func() (*document, error) { return readDocument(path, kind) })
 	})
+}
+
+// unitDocument returns a unit's own configuration. Units often have the same text, as in each environment of a
+// repository, and share its syntax tree. So the tree's ranges hold only the file's name: see Evaluation.located.
+func (l *Loader) unitDocument(path string) (*document, error) {
+	text, err := hclfile.Source(path)
+	if err != nil {
+		return nil, err
+	}
+	key := [2]string{filepath.Base(path), string(text)}
+	found, ok := l.unitTrees.Load(key)
+	if !ok {
+		parsed, err := parseDocument(key[0], text, unitDocument)
+		if err != nil || parsed.diags != nil {
+			return parseDocument(path, text, unitDocument)
+		}
+		if found = parsed; l.unitBytes.Add(int64(len(text))) <= keptUnitBytes {
+			l.unitTrees.Store(key, parsed)
+		}
+	}
+	return found.(*document).at(path), nil
 }
 
 // Nearest returns, for each of the names that dir or a folder above it has, the closest path.

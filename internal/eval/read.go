@@ -180,7 +180,7 @@ func (e *Evaluation) inputsOf(path string) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	inner.origin = inner
-	inner.openUnit(e.loader.ownDocument(path, unitDocument))
+	inner.openUnit(e.loader.unitDocument(path))
 	cfg, err := inner.Config(Inputs)
 	if err == nil && len(inner.Holes(Inputs)) > 0 {
 		if err = inner.Resolve(); err == nil {

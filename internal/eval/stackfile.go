@@ -82,14 +82,14 @@ func (l *Loader) Stack(request Request) ([]*Member, Reads, error) {
 }
 
 func (e *Evaluation) members() []*Member {
-	doc, err := e.loader.ownDocument(e.request.Path, stackDocument)
+	doc, err := readDocument(e.request.Path, stackDocument)
 	if err != nil {
 		e.failToLoad(e.request.Path, err, nil)
 		return nil
 	}
 	// Blocks of other files join this one's, and may call any function.
-	widened := &document{path: doc.path, dir: doc.dir, functions: contextualNames(), locals: doc.locals, body: doc.body, diags: doc.diags}
-	f := e.newFrame(widened, nil, config.Shallow)
+	doc.functions = contextualNames()
+	f := e.newFrame(doc, nil, config.Shallow)
 	e.top, f.paths = f, map[string]cty.Value{}
 	f.allLocals()
 
@@ -166,7 +166,7 @@ func (f *frame) includedMembers(syntax *block) []*Member {
 // withAutoincluded adds the blocks that the stack above gave this one; each replaces a block of the same label.
 func (f *frame) withAutoincluded(members []*Member) []*Member {
 	path := filepath.Join(f.dir, StackAutoincludeFile)
-	doc, err := f.loader.ownDocument(path, stackDocument)
+	doc, err := readDocument(path, stackDocument)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			f.failToLoad(path, err, nil)

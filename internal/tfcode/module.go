@@ -116,12 +116,12 @@ func (r *Reader) Read(dir string) (*Module, error) {
 }
 
 func (r *Reader) summary(path string) *summary {
-	s, err := r.files.Do(path, func() (*summary, bool, error) {
+	s, err := r.files.Do(path, func() (*summary, error) {
 		src, err := hclfile.Source(path)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		return r.summaryOf(path, src), true, nil
+		return r.summaryOf(path, src), nil
 	})
 	if err != nil {
 		return unreadable(path)
