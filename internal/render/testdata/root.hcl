@@ -1,0 +1,10 @@
+terraform_binary = "tofu"
+
+dependencies {
+  paths = ["../inherited"]
+}
+
+inputs = {
+  inherited = true
+  text      = "overridden"
+}
