@@ -1,0 +1,7 @@
+variable "stage" {
+  type = string
+}
+
+output "id" {
+  value = "net-${var.stage}"
+}
