@@ -11,7 +11,7 @@ LDFLAGS = -s -w -X $(MODULE)/internal/version.build=$(VERSION)
 
 # The packages whose goroutines share caches or streams.
 RACE_PACKAGES ?= ./util ./shell ./internal/dag ./internal/hclfile ./internal/logfmt ./internal/eval ./internal/source \
-	./internal/engine ./configstack
+	./internal/unit ./configstack
 
 WITH_TOOLS := scripts/with-tools
 DEMO := $(WITH_TOOLS) bin/terragrunt run --all --working-dir examples/classic/live --non-interactive

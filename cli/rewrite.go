@@ -24,6 +24,8 @@ type line struct {
 	words []string
 	// strays are names with the legacy prefix that mean nothing to Terragrunt, and so are among the words.
 	strays []string
+	// passedOver are the flags that a legacy command has no use for.
+	passedOver []string
 }
 
 // use is one use of a flag of Terragrunt's.
@@ -118,6 +120,8 @@ func survey(table flags.Table, args []string) (outline, error) {
 	for i := 0; i < len(args); i++ {
 		name := tfargs.FlagName(args[i])
 		switch {
+		case args[i] == "":
+			// It is a shell variable that was not set.
 		case name == "":
 			o.words, o.positions = append(o.words, args[i]), append(o.positions, i)
 		case isHelp(name):

@@ -38,6 +38,8 @@ func (s *splitter) split(args []string, command []int) error {
 func (s *splitter) take(args []string, afterCommand bool) (int, error) {
 	name := tfargs.FlagName(args[0])
 	switch {
+	case args[0] == "" && s.terraform != "":
+		return 1, nil
 	case name == "" || s.isSharedWithTerraform(args[0], name):
 		return s.forward(args), nil
 	case isHelp(name):
@@ -55,6 +57,10 @@ func (s *splitter) take(args []string, afterCommand bool) (int, error) {
 		return s.forward(args), nil
 	case forwarding == flags.ForwardsVariables && (name == "var" || name == "var-file"):
 		return s.forward(args), nil
+	case s.command.Legacy && afterCommand && !strings.HasPrefix(args[0], "--"):
+		// Scripts for 0.67 add Terraform's flags to every call, and it passed over them.
+		s.passedOver = append(s.passedOver, name)
+		return tfargs.Span(args), nil
 	case forwarding == flags.ForwardsOperands || s.command.ID == invocation.Exec || s.command.ID == invocation.Drift:
 		return 0, fmt.Errorf("%w; flags that are not Terragrunt's go after --", unknownFlag(name, s.name, s.accepted))
 	}

@@ -14,6 +14,9 @@ import (
 // takeWords sets the invocation's Args from the words that are not Terragrunt's flags.
 func (r reader) takeWords(words []string) error {
 	inv, c := r.inv, r.line.command
+	for _, name := range r.line.passedOver {
+		r.warn("-%s means nothing to '%s', and is ignored", name, r.line.name)
+	}
 	switch {
 	case runsTerraform(c):
 		return r.takeTerraformWords(words)

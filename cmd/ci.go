@@ -6,15 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/terragrunt/terragrunt/internal/engine"
 	"github.com/terragrunt/terragrunt/internal/estate"
-	"github.com/terragrunt/terragrunt/internal/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/pipeline"
-	"github.com/terragrunt/terragrunt/internal/schema"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 func (c *command) ci(ctx context.Context) error {
@@ -27,17 +22,7 @@ func (c *command) ci(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	top, ok := gitrepo.Root(c.dir)
-	if !ok {
-		top = c.dir
-	}
-	// name gives a path of the working tree or of a checkout from the top of the repository.
-	name := func(node *estate.Node, path string) string {
-		if node.Commit != "" && util.Within(node.Base, path) {
-			return util.Rel(node.Base, path)
-		}
-		return util.Rel(top, path)
-	}
+	name := units.InRepository
 	destroying := tfargs.Parse(c.CI.Command).Destroys(nil)
 	excluded := queue.Excluded(purpose.Command, destroying)
 	nodes := slices.DeleteFunc(slices.Clone(queue.Units), func(node *estate.Node) bool {
@@ -55,7 +40,7 @@ func (c *command) ci(ctx context.Context) error {
 	estate.Each(nodes, func(i int, node *estate.Node) {
 		jobs[i].Path = name(node, node.Dir)
 		for _, dir := range order[node.Dir] {
-			jobs[i].Dependencies = append(jobs[i].Dependencies, name(node, dir))
+			jobs[i].Dependencies = append(jobs[i].Dependencies, name(queue.Nodes[dir], dir))
 		}
 		if c.Args[0] != "atlantis" {
 			return
@@ -69,9 +54,13 @@ func (c *command) ci(ctx context.Context) error {
 		jobs[i].AtlantisSkip = skip
 	})
 	options := pipeline.Options{Command: c.CI.Command, Setup: c.CI.Setup, Workflow: c.CI.Workflow}
-	if units.HasStacks() {
-		options.StacksDir = util.Rel(top, c.dir)
+	// A job also needs the generated units that its own depends on.
+	for _, node := range queue.Nodes {
+		if stacks, _ := units.Origins(ctx, node); len(stacks) > 0 && !node.Removed {
+			options.StackDirs = append(options.StackDirs, name(node, stacks[len(stacks)-1].Dir))
+		}
 	}
+	options.StackDirs = slices.Compact(slices.Sorted(slices.Values(options.StackDirs)))
 	if err := pipeline.Write(c.log.Stdout(), c.Args[0], joinTwins(jobs), options); err != nil {
 		return fmt.Errorf("ci %s: %w", c.Args[0], err)
 	}
@@ -83,6 +72,7 @@ func joinTwins(jobs []pipeline.Unit) []pipeline.Unit {
 	var joined []pipeline.Unit
 	index := map[string]int{}
 	for _, job := range jobs {
+		job.Dependencies = slices.DeleteFunc(job.Dependencies, func(path string) bool { return path == job.Path })
 		if i, seen := index[job.Path]; seen {
 			joined[i].Dependencies = append(joined[i].Dependencies, job.Dependencies...)
 		} else {
@@ -103,24 +93,10 @@ func watches(ctx context.Context, units *estate.Estate, queue *estate.Queue, pro
 			}
 		}
 	}
-	for _, source := range sources {
-		inputs := units.Inputs(ctx, source)
-		paths = slices.Concat(paths, slices.DeleteFunc(inputs.Files, util.IsDir), inputs.Globs)
-		for _, dir := range inputs.Dirs {
-			paths = append(paths, filepath.Join(dir, "**", "*"))
-		}
-		if extra := inputs.Locals["extra_atlantis_dependencies"]; schema.IsSequence(extra) {
-			for _, path := range extra.AsValueSlice() {
-				if path.IsKnown() && !path.IsNull() && path.Type() == cty.String {
-					paths = append(paths, util.Abs(source.Dir, path.AsString()))
-				}
-			}
-		}
-		if source != node {
-			paths = append(paths, filepath.Join(source.Dir, "*"))
-		} else if flag := inputs.Locals["atlantis_skip"]; !flag.IsNull() {
-			skip = flag.RawEquals(cty.True) || flag.RawEquals(cty.StringVal("true"))
-		}
+	paths, skip = units.Watches(ctx, node)
+	for _, source := range sources[1:] {
+		more, _ := units.Watches(ctx, source)
+		paths = append(paths, more...)
 	}
 	return paths, skip
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/engine"
 	"github.com/terragrunt/terragrunt/internal/estate"
 	"github.com/terragrunt/terragrunt/internal/unit"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // eachUnit does one of our own commands in every unit that it is for, several at a time. What do returns is printed
@@ -26,7 +27,10 @@ func (c *command) eachUnit(ctx context.Context, purpose unit.Purpose, do func(*u
 		}
 		u, err := c.session.Open(ctx, node.Ref, purpose)
 		if err == nil {
-			printed[i], err = do(u)
+			err = util.Guard(func() (err error) {
+				printed[i], err = do(u)
+				return err
+			})
 		}
 		if err != nil && !errors.Is(err, unit.ErrSkipped) {
 			failures[i] = err

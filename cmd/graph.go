@@ -8,13 +8,14 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/estate"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/listing"
 )
 
 // drawn returns the selected units for a command that only shows them, and so asks about no external dependency.
 func (c *command) drawn(ctx context.Context, selection estate.Selection) (*estate.Estate, *estate.Queue, error) {
 	units := c.estate(c.purpose(eval.UnknownOutputs))
-	selection.ExcludeExternal = !selection.IncludeExternal
+	selection.ExcludeExternal, selection.AllowMissing = !selection.IncludeExternal, c.Command == invocation.DagGraph && !c.Legacy
 	if err := units.Discover(ctx, selection, nil); err != nil {
 		return nil, nil, err
 	}

@@ -51,6 +51,9 @@ func (c *command) hclValidate(ctx context.Context) error {
 		if err == nil {
 			err = u.Evaluate(eval.All)
 		}
+		if err == nil {
+			err = estate.CheckPaths(u)
+		}
 		failures[i] = err
 	})
 

@@ -55,22 +55,31 @@ func Main() int {
 		debug.SetGCPercent(300)
 	}
 	ctx := interruptible(a.process.Runner)
-	err = a.dispatch(ctx)
+	err = util.Guard(func() error { return a.dispatch(ctx) })
 	if ctx.Err() != nil && (a.Command != invocation.Drift || a.Drift.Every == 0) && !errors.Is(err, errInterrupted) {
 		err = errors.Join(err, errInterrupted)
 	}
 	return a.conclude(errors.Join(err, a.log.WriteErr()))
 }
 
-// interruptible returns a context that ends at the first SIGINT or SIGTERM. Each one is passed on to the running programs.
+// interruptible returns a context that ends at the first signal to stop. Each one is passed on to the running programs.
 func interruptible(runner *shell.Runner) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	// With a handler, a closed pipe fails a write and does not end the process. Ignoring the signal would be inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		for received := range signals {
+			if received == syscall.SIGHUP || received == syscall.SIGQUIT {
+				// Terraform would die of these without saving its state. They can come in pairs, and a second SIGTERM aborts it.
+				if received = syscall.SIGTERM; ctx.Err() != nil {
+					continue
+				}
+			}
 			runner.Signal(received)
 			cancel(errInterrupted)
 		}

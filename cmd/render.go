@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/terragrunt/terragrunt/internal/estate"
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/render"
 	"github.com/terragrunt/terragrunt/internal/unit"
@@ -18,6 +19,9 @@ func (c *command) render(ctx context.Context) error {
 	var searching sync.Mutex
 	return c.eachUnit(ctx, c.purpose(eval.FetchOutputsIfAny), func(u *unit.Unit) ([]byte, error) {
 		err := u.Load()
+		if err == nil {
+			err = estate.CheckPaths(u)
+		}
 		options := render.Options{Legacy: c.Legacy}
 		if err == nil && c.Legacy && !flags.NoDependentModules {
 			searching.Lock()

@@ -2,7 +2,8 @@
 // how an included file merges with the one that includes it. Package configstack loads configurations from disk.
 //
 // A nil pointer, slice or map, and a cty.Value that is null, mean that the setting is unset. Paths are as written.
-// Treat a Config as read-only: its parts may be shared with others.
+// Treat a Config as read-only: its parts may be shared with others. A field's tg tag gives the attribute or block that it
+// comes from; the rest of the tag is for this module's own use.
 package config
 
 import "github.com/zclconf/go-cty/cty"
@@ -113,7 +114,7 @@ type Generate struct {
 	Disable          bool   `tg:"disable"`
 	DisableSignature bool   `tg:"disable_signature"`
 	HCLFmt           *bool  `tg:"hcl_fmt"`
-	Contents         string `tg:"contents,required"`
+	Contents         string `tg:"contents,required,empty"`
 }
 
 // Dependencies are units that run first, and whose outputs are not read.

@@ -21,11 +21,14 @@ const (
 	NoMerge Strategy = "no_merge"
 )
 
-// Merge returns child laid over the parent that it includes. It changes neither.
+// Merge returns child laid over the parent that it includes. It changes neither, and for NoMerge returns child itself.
 // It fails when a shallow merge meets a generate label in both; the result is usable even then.
 func Merge(parent, child *Config, strategy Strategy) (*Config, error) {
 	if strategy == NoMerge {
 		return child, nil
+	}
+	if strategy != Shallow && strategy != Deep {
+		return child, fmt.Errorf("there is no merge strategy %q", strategy)
 	}
 	merged := &Config{
 		Locals:       child.Locals,
@@ -203,12 +206,9 @@ func combine[T any](parent, child *T, merge func(parent, child T) T) *T {
 // byLabel puts each of the child's blocks in the place of the parent's with that label, or else at the end.
 // A nil merge means that the child's replaces the parent's whole.
 func byLabel[T any](parent, child []T, label func(T) string, merge func(parent, child T) T) []T {
-	if len(parent) == 0 {
-		return child
-	}
 	merged := slices.Clone(parent)
 	for _, block := range child {
-		i := slices.IndexFunc(parent, func(other T) bool { return label(other) == label(block) })
+		i := slices.IndexFunc(merged, func(other T) bool { return label(other) == label(block) })
 		switch {
 		case i < 0:
 			merged = append(merged, block)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/engine"
 	"github.com/terragrunt/terragrunt/internal/estate"
-	"github.com/terragrunt/terragrunt/internal/report"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -40,7 +39,8 @@ type Report struct {
 type UnitReport struct {
 	Path   string
 	Result Result
-	// Cause is the error's text for Failed, and the folder name of the dependency that held it back for EarlyExit.
+	// Cause is the error's text for Failed, the base name of the folder of the dependency that held it back for EarlyExit,
+	// and for Succeeded the label of the ignore block that excused a failure, if one did.
 	Cause          string
 	Started, Ended time.Time
 }
@@ -48,12 +48,12 @@ type UnitReport struct {
 // Result is the way in which a unit's run ended.
 type Result string
 
-// The results. EarlyExit is a unit that did not start; Excluded one that its configuration keeps out of the command.
+// The results. Succeeded includes a unit with skip = true. EarlyExit is a unit that did not start; Excluded one that its configuration keeps out of the command.
 const (
-	Succeeded Result = Result(report.Succeeded)
-	Failed    Result = Result(report.Failed)
-	EarlyExit Result = Result(report.EarlyExit)
-	Excluded  Result = Result(report.Excluded)
+	Succeeded Result = "succeeded"
+	Failed    Result = "failed"
+	EarlyExit Result = "early exit"
+	Excluded  Result = "excluded"
 )
 
 // Run does what `terragrunt run --all --non-interactive` does, so apply and destroy go ahead without a question.
@@ -82,8 +82,13 @@ func (s *Stack) Run(ctx context.Context, request Request) (*Report, error) {
 			result.Units = append(result.Units, UnitReport{row.Name, Result(row.Result), row.Cause, row.Started, row.Ended})
 		}
 	}
-	if cause := context.Cause(ctx); !errors.Is(err, cause) {
-		err = errors.Join(err, cause)
+	return result, errors.Join(withCause(ctx, err), session.Log.WriteErr(), tree.Close(), session.Close())
+}
+
+// withCause adds to an error the cause of a context that has ended.
+func withCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+		return errors.Join(err, cause)
 	}
-	return result, errors.Join(err, session.Log.WriteErr(), tree.Close(), session.Close())
+	return err
 }

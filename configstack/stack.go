@@ -109,7 +109,8 @@ func Open(ctx context.Context, dir string, options Options) (*Stack, error) {
 // Units returns the units that Open found, each after all that it depends on.
 func (s *Stack) Units() []*Unit { return slices.Clone(s.units) }
 
-// Close removes the temporary checkouts in which the units of a git range lie. Other stacks need not be closed.
+// Close removes the stack's temporary files: the checkouts that a git range among its filters needs, and the downloads
+// of its stack files. Its units must not be used afterwards.
 func (s *Stack) Close() error { return s.close() }
 
 func (s *Stack) selectUnits(ctx context.Context, tree *estate.Estate) (*estate.Queue, error) {

@@ -15,7 +15,7 @@ import (
 // ErrSkipped is what Prepare returns for a unit whose skip attribute or exclude block leaves it out of the command.
 var ErrSkipped = unit.ErrSkipped
 
-// Unit is a folder with a terragrunt.hcl.
+// Unit is a folder with a terragrunt.hcl or a terragrunt.hcl.json.
 type Unit struct {
 	stack        *Stack
 	ref          unit.Ref
@@ -68,7 +68,7 @@ func (u *Unit) Prepare(ctx context.Context) (*Prepared, error) { return u.Prepar
 func (u *Unit) PrepareFor(ctx context.Context, command string) (*Prepared, error) {
 	var prepared *Prepared
 	err := u.opened(ctx, command, func(opened *unit.Unit) error {
-		if err := opened.Evaluate(eval.Gates); err == nil && opened.Config.Exclude.AppliesTo(command) {
+		if err := opened.Evaluate(eval.Exclude); err == nil && opened.Config.Exclude.AppliesTo(command) {
 			return ErrSkipped
 		}
 		if err := opened.Begin(ctx); err != nil {
@@ -96,5 +96,5 @@ func (u *Unit) opened(ctx context.Context, command string, do func(*unit.Unit) e
 	if err == nil {
 		err = do(opened)
 	}
-	return errors.Join(err, session.Close())
+	return errors.Join(withCause(ctx, err), session.Close())
 }

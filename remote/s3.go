@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/url"
 	"path"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -84,7 +85,13 @@ func (b *s3Backend) Versioned(ctx context.Context) (bool, error) {
 	return versioned, nil
 }
 
+// hasUntidyKey reports a key with a step such as ./ in it, which some versions of Terraform store as written and others tidy.
+func (b *s3Backend) hasUntidyKey() bool { return path.Clean(b.key) != strings.TrimPrefix(b.key, "/") }
+
 func (b *s3Backend) Delete(ctx context.Context) error {
+	if b.hasUntidyKey() {
+		return fmt.Errorf("the state may be at %s or at its tidied key %s, so delete it by hand", b, path.Clean(b.key))
+	}
 	clients, err := b.connectToChange(ctx)
 	if err != nil {
 		return err
@@ -101,7 +108,7 @@ func (b *s3Backend) Delete(ctx context.Context) error {
 
 func (b *s3Backend) MoveTo(ctx context.Context, destination Backend) error {
 	other, ok := destination.(*s3Backend)
-	if !ok {
+	if !ok || b.hasUntidyKey() || other.hasUntidyKey() {
 		return ErrUnsupported
 	}
 	return move(ctx, b, other)

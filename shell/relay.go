@@ -37,6 +37,11 @@ func (rs *relays) connect(cmd *exec.Cmd, c Command) (err error) {
 	} else if cmd.Stderr, err = rs.open(c.Stderr); err != nil {
 		return err
 	}
+	for _, r := range *rs {
+		if r.spare != nil {
+			cmd.ExtraFiles = append(cmd.ExtraFiles, r.spare)
+		}
+	}
 	return feed(cmd, c.Stdin)
 }
 
@@ -68,7 +73,7 @@ func (rs *relays) open(dst io.Writer) (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{dst: dst, writeEnd: writeEnd, done: make(chan struct{})}
+	r := &relay{dst: dst, writeEnd: writeEnd, spare: spareReader(readEnd), done: make(chan struct{})}
 	*rs = append(*rs, r)
 	go r.copyFrom(readEnd)
 	return writeEnd, nil
@@ -76,7 +81,7 @@ func (rs *relays) open(dst io.Writer) (io.Writer, error) {
 
 func (rs *relays) closeWriteEnds() {
 	for _, r := range *rs {
-		_ = r.writeEnd.Close()
+		_, _ = r.writeEnd.Close(), r.spare.Close()
 	}
 }
 
@@ -94,9 +99,11 @@ func (rs *relays) wait(keep func() bool) error {
 // relay copies one pipe.
 type relay struct {
 	writeEnd *os.File
-	done     chan struct{}
-	copied   atomic.Int64
-	writing  atomic.Bool
+	// spare, if not nil, is a read end for the program to hold.
+	spare   *os.File
+	done    chan struct{}
+	copied  atomic.Int64
+	writing atomic.Bool
 
 	mu  sync.Mutex
 	dst io.Writer

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"fmt"
+	"path"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ func DirectReadObstacle(c Config, env map[string]string) string {
 		if !isReadableKey(c.Type, key) && !oneOf(settings[key], "", "false") {
 			return fmt.Sprintf("remote_state.config sets %s", key)
 		}
+	}
+	if key := settings["key"]; c.Type == "s3" && path.Clean(key) != strings.TrimPrefix(key, "/") {
+		return "versions of Terraform differ on whether to tidy a key with ./ or // in it"
 	}
 	obstacle := ""
 	for name, value := range env {
@@ -81,9 +85,6 @@ func isTerraformOnlyVariable(backend, name string) bool {
 	case "gcs":
 		families = append(families, "GOOGLE_ENCRYPTION_KEY", "GOOGLE_BACKEND_", "GOOGLE_API_", "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
 			"GOOGLE_EXTERNAL_ACCOUNT_")
-	}
-	if backend != "local" && oneOf(name, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy") {
-		return true
 	}
 	for _, family := range families {
 		if strings.HasPrefix(name, family) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,8 @@ func (r *run) newRow(node *estate.Node) report.Row {
 	row := report.Row{Name: node.Name(), Ref: node.Commit, Cmd: r.command.Name}
 	if node.IsExternal() {
 		row.Name = node.Dir
+	} else if row.Name == "." {
+		row.Name = filepath.Base(node.Dir)
 	}
 	for _, word := range backend.Redact(r.command.Args()) {
 		row.Args = append(row.Args, r.session.Log.Redact(word))
@@ -85,7 +88,7 @@ func (r *run) excluder() func(*estate.Node) bool {
 	legacy := r.session.Settings.Legacy
 	excluded := r.queue.Excluded(r.command.Name, r.destroying && !legacy)
 	if r.destroying && legacy {
-		r.protected = r.queue.Needed()
+		r.protected = r.queue.Needed(false)
 	}
 	return func(node *estate.Node) bool {
 		outline := r.queue.Outline(node)

@@ -63,8 +63,14 @@ func Drift(ctx context.Context, session *unit.Session, queue *estate.Queue, requ
 // sortDrift returns the units whose plans a repair may apply, and how many units differ in all.
 func (r *run) sortDrift(repair Repair) (fixable []*estate.Node, differing int) {
 	var held []string
+	excluded := r.queue.Excluded("apply", false)
 	for _, t := range r.sortedTasks() {
 		switch result := t.planResult(); {
+		case result == summary.Changes && excluded[t.Node]:
+			differing++
+			if held = append(held, t.Dir); repair.Fix {
+				r.session.Log.Warnf("Leaving %s alone, as it is excluded from apply", t.Name())
+			}
 		case result == summary.Changes && (repair.AllowDestroy || !t.plan.plan.Destroys()):
 			differing++
 			fixable = append(fixable, t.Node)
@@ -93,11 +99,9 @@ func (r *run) fix(ctx context.Context, units []*estate.Node) error {
 	queue, request := *r.queue, r.Request
 	queue.Units = units
 	request.Args, request.Plans, request.NoAutoApprove = []string{"apply"}, PlanSettings{OutDir: r.Plans.OutDir}, false
-	if r.command.Has("no-color") {
-		request.Args = append(request.Args, "-no-color")
-	}
+	request.Args = append(request.Args, r.command.Only("no-color").Flags()...)
 	applying := newRun(r.session, &queue, request)
-	applying.quiet, applying.approved = true, true
+	applying.quiet, applying.approved, applying.secretFlags = true, true, r.command.Only("var").Flags()
 	outcome, err := applying.execute(ctx)
 	for _, row := range outcome.Rows {
 		switch {

@@ -78,6 +78,8 @@ type run struct {
 	destroying bool
 	// quiet keeps Terraform's output off standard output; approved skips the question and the list of units.
 	quiet, approved bool
+	// secretFlags are -var flags for planning a reviewed unit again, besides the command's own.
+	secretFlags []string
 
 	tasks map[string]*task
 	// order has the tasks that are to run, each with those that it waits for.
@@ -127,6 +129,9 @@ func (r *run) execute(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if agreed, err := r.confirm(ctx); err != nil || !agreed {
+		return Outcome{}, err
+	}
+	if err := r.clearPlans(); err != nil {
 		return Outcome{}, err
 	}
 	r.walk(ctx)

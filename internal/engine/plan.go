@@ -20,7 +20,10 @@ import (
 // planned is what planning a unit came to.
 type planned struct {
 	// plan is nil unless one was made and inspected.
-	plan     *plans.Plan
+	plan *plans.Plan
+	// file is where a propagated plan is saved, if anywhere, and code what it was made from.
+	file     string
+	code     unit.Digests
 	kind     plans.Kind
 	waitsFor []plans.Wait
 	// unsettled says that this unit, or one that it depends on at any depth, will or may change.
@@ -45,14 +48,33 @@ func (r *run) ownPlanFile(t *task, command tfargs.Command) string {
 	return ""
 }
 
-// clearPlan removes what an earlier run left under --out-dir for a unit that is about to be planned. Were the unit to
-// fail, that older plan would be applied in the place of the one that the user saw fail.
-func (r *run) clearPlan(t *task, command tfargs.Command) error {
-	file := r.ownPlanFile(t, command)
-	if file == "" {
+// clearPlans removes what an earlier run left in the plan folders for the units of this one. Were a unit to fail, or not
+// to start, that older plan would be applied in the place of one that the user never saw.
+func (r *run) clearPlans() error {
+	if r.command.Name != "plan" {
 		return nil
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), removePlan(file))
+	var err error
+	for _, t := range r.sortedTasks() {
+		if r.Plans.JSONOutDir != "" {
+			err = errors.Join(err, removePlan(r.jsonFile(t)))
+		}
+		file := r.ownPlanFile(t, r.commandFor(t))
+		if file == "" {
+			continue
+		}
+		err = errors.Join(err, removePlan(file))
+		if _, runs := r.order[t.Dir]; runs && r.Plans.Propagate && !r.queue.Outline(t.Node).Skip {
+			err = errors.Join(err, plans.WriteRecord(file, plans.Record{Kind: plans.Unfinished, HasChanges: true}))
+		} else if runs {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755))
+		}
+	}
+	return err
+}
+
+func (r *run) jsonFile(t *task) string {
+	return filepath.Join(r.Plans.JSONOutDir, placeOf(t.Node), "tfplan.json")
 }
 
 func removePlan(file string) error {
@@ -66,10 +88,18 @@ func (r *run) summarises() bool {
 	return r.command.Name == "plan" && (r.Plans.Summary || len(r.Plans.SummaryFiles) > 0)
 }
 
-func (r *run) plan(ctx context.Context, t *task, u *unit.Unit, command tfargs.Command) (unit.Result, error) {
+func (r *run) plan(ctx context.Context, t *task, u *unit.Unit, command tfargs.Command) (result unit.Result, err error) {
 	options := unit.Options{Quiet: r.quiet, Inspect: r.summarises() || r.Plans.Propagate || r.Plans.JSONOutDir != ""}
-	result, err := u.Execute(ctx, command, options)
-	if err != nil || result.Ignored != nil {
+	if r.Plans.Propagate {
+		// An apply looks at the code before any hook has run, so this does too.
+		if t.plan.file, err = u.PlanTarget(command); err == nil && t.plan.file != "" {
+			t.plan.code, err = u.Digests(command)
+		}
+		if err != nil {
+			return result, err
+		}
+	}
+	if result, err = u.Execute(ctx, command, options); err != nil || result.Ignored != nil {
 		return result, err
 	}
 	if result.Deferred != "" {
@@ -77,7 +107,7 @@ func (r *run) plan(ctx context.Context, t *task, u *unit.Unit, command tfargs.Co
 	}
 	t.plan.plan = result.Plan
 	if r.Plans.JSONOutDir != "" {
-		if err := util.WriteFile(filepath.Join(r.Plans.JSONOutDir, placeOf(t.Node), "tfplan.json"), result.PlanJSON, 0o600); err != nil {
+		if err := util.WriteFile(r.jsonFile(t), result.PlanJSON, 0o600); err != nil {
 			return result, err
 		}
 	}

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/plans"
+	"github.com/terragrunt/terragrunt/internal/schema"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/util"
@@ -47,21 +46,38 @@ func (r *run) recordPlan(t *task, u *unit.Unit, command tfargs.Command, result u
 	default:
 		t.plan.kind = plans.Exact
 	}
-	file, err := u.PlanTarget(command)
-	if file = cmp.Or(result.PlanFile, file); file == "" || err != nil {
+	file := t.plan.file
+	if file == "" {
+		return nil
+	}
+	later, err := u.Digests(command)
+	if err != nil {
 		return err
 	}
 	record := u.Record()
-	record.Kind, record.Destroy, record.Args = t.plan.kind, t.Removed, portableFlags(command, u.Dir)
+	record.Kind, record.Destroy, record.Args, record.Code = t.plan.kind, t.Removed, portableFlags(command, u), t.plan.code.Steady(later)
 	record.HasChanges, record.ReadsData, record.Reviewed = result.Plan.HasChanges(), result.Plan.ReadsData(), new(result.Plan.Reviewed())
-	record.Inputs, record.Dependencies = plans.Digest(cty.ObjectVal(u.Config.Inputs)), dependencyDigests(u)
-	if record.Code, err = u.Digests(); err != nil {
-		return err
+	record.Dependencies = dependencyDigests(u)
+	for _, dir := range r.order[t.Dir] {
+		if other := r.tasks[dir]; other.plan.unsettled && cmp.Or(other.plan.file, r.planFile(other.Node)) != "" {
+			plan := util.Rel(filepath.Dir(file), cmp.Or(other.plan.file, r.planFile(other.Node)))
+			record.Follows = append(record.Follows, plans.Upstream{Config: util.Rel(u.Dir, other.File), Plan: plan})
+		}
 	}
 	if result.Preview {
 		err = removePlan(file)
+	} else {
+		record.Inputs = inputDigests(u)
 	}
 	return errors.Join(err, plans.WriteRecord(file, record))
+}
+
+func inputDigests(u *unit.Unit) map[string]string {
+	digests := map[string]string{}
+	for name, value := range u.Config.Inputs {
+		digests[name] = plans.Digest(value)
+	}
+	return digests
 }
 
 func dependencyDigests(u *unit.Unit) map[string]string {
@@ -77,37 +93,54 @@ func dependencyDigests(u *unit.Unit) map[string]string {
 // unitMarker stands for the unit's folder in a record, which must hold no absolute path.
 const unitMarker = "-var-file=<unit>/"
 
+// secretMarker precedes the name of a variable whose value a record must not hold.
+const secretMarker = "-var=<secret>"
+
 // portableFlags returns the flags that shape a plan, as another checkout can use them.
-func portableFlags(command tfargs.Command, unitDir string) []string {
+func portableFlags(command tfargs.Command, u *unit.Unit) []string {
 	flags := command.Without("out", "detailed-exitcode", "json", "no-color", "lock", "lock-timeout", "input", "generate-config-out").Flags()
 	var portable []string
 	for len(flags) > 0 {
 		flag := flags[:tfargs.Span(flags)]
 		flags = flags[len(flag):]
-		if file, _ := tfargs.Parse(append([]string{"plan"}, flag...)).Value("var-file"); filepath.IsAbs(file) {
-			flag = []string{unitMarker + util.Rel(unitDir, file)}
+		parsed := tfargs.Parse(append([]string{"plan"}, flag...))
+		if file, _ := parsed.Value("var-file"); filepath.IsAbs(file) {
+			flag = []string{unitMarker + util.Rel(u.Dir, file)}
+		}
+		if assignment, ok := parsed.Value("var"); ok {
+			if name, _, _ := strings.Cut(assignment, "="); u.IsSensitive(name) {
+				flag = []string{secretMarker + name}
+			}
 		}
 		portable = append(portable, flag...)
 	}
 	return portable
 }
 
-// localFlags undoes portableFlags.
-func localFlags(portable []string, unitDir string) []string {
-	flags := slices.Clone(portable)
-	for i, flag := range flags {
+// planCommand undoes portableFlags. The values of secret variables come from the command that applies the plan, and
+// missing names those that it lacks.
+func planCommand(record *plans.Record, unitDir string, apply tfargs.Command) (command tfargs.Command, missing []string) {
+	flags := []string{"plan", "-input=false"}
+	for _, flag := range record.Args {
 		if file, ok := strings.CutPrefix(flag, unitMarker); ok {
-			flags[i] = "-var-file=" + util.Abs(unitDir, filepath.FromSlash(file))
+			flag = "-var-file=" + util.Abs(unitDir, filepath.FromSlash(file))
 		}
+		if name, ok := strings.CutPrefix(flag, secretMarker); ok {
+			given := apply.Values("var")
+			i := slices.IndexFunc(given, func(assignment string) bool { return strings.HasPrefix(assignment, name+"=") })
+			if i < 0 {
+				missing = append(missing, name)
+				continue
+			}
+			flag = "-var=" + given[i]
+		}
+		flags = append(flags, flag)
 	}
-	return flags
+	return tfargs.Parse(flags).With(apply.Only("lock", "lock-timeout", "no-color").Flags()...), missing
 }
 
 // deferPlan ends a unit that cannot be planned before the values in these holes are known.
 func (r *run) deferPlan(t *task, u *unit.Unit, command tfargs.Command, holes []eval.Hole, reason string) (unit.Result, error) {
-	if !r.Plans.Propagate {
-		return unit.Result{}, fmt.Errorf("%s: the value of %s cannot be determined", holes[0].Range, holes[0].Attribute)
-	}
 	if reason == "" {
 		reason = fmt.Sprintf("%s (%s:%d) is known only after apply", holes[0].Attribute, holes[0].Range.Filename, holes[0].Range.Start.Line)
 	}
@@ -128,6 +161,7 @@ func (r *run) deferPlan(t *task, u *unit.Unit, command tfargs.Command, holes []e
 			return result, err
 		}
 	}
+	t.plan.file = file
 	record := plans.Record{Kind: plans.Deferred, HasChanges: true, WaitsFor: t.plan.waitsFor}
 	return result, errors.Join(removePlan(file), plans.WriteRecord(file, record))
 }
@@ -155,7 +189,7 @@ func unknownOutputs(t *task, u *unit.Unit, uses []eval.OutputName) []plans.Wait 
 			case use.Dependency != "" && use.Dependency != dependency.Name || outputs.IsNull():
 			case !outputs.IsKnown():
 				waits = append(waits, plans.Wait{Unit: name, Output: use.Output})
-			default:
+			case schema.IsMapping(outputs):
 				values := outputs.AsValueMap()
 				for _, output := range slices.Sorted(maps.Keys(values)) {
 					if (use.Output == "" || use.Output == output) && !values[output].IsWhollyKnown() {

@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/report"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // visit runs one unit and records how that ended.
@@ -26,7 +27,11 @@ func (r *run) visit(ctx context.Context, t *task) {
 		return
 	}
 	t.row.Started = time.Now()
-	result, err := r.runUnit(ctx, t)
+	var result unit.Result
+	err := util.Guard(func() (err error) {
+		result, err = r.runUnit(ctx, t)
+		return err
+	})
 	if errors.Is(err, unit.ErrSkipped) {
 		r.session.Log.For(t.Dir).Infof("Skipping this unit, as its configuration asks")
 		t.plan.absent, err = true, nil
@@ -66,9 +71,6 @@ func (r *run) runUnit(ctx context.Context, t *task) (result unit.Result, err err
 		}
 		purpose.Tee = log
 		defer func() { err = errors.Join(err, r.closeLog(log, err)) }()
-	}
-	if err := r.clearPlan(t, command); err != nil {
-		return result, err
 	}
 	if lacks, err := r.lacksOutput(ctx, t, purpose); lacks || err != nil {
 		return result, err

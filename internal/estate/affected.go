@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/filter"
 	"github.com/terragrunt/terragrunt/internal/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/source"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -57,11 +58,10 @@ func (e *Estate) affected(ctx context.Context, span filter.Range) ([]*Node, erro
 			e.session.Log.Warnf("%s is not an ancestor of %s, so units that were added to it since they parted count as removed", span.From, span.To)
 		}
 	}
+	if err := c.checkGenerated(ctx); err != nil {
+		return nil, err
+	}
 	for node, reasons := range c.reasons {
-		// Units that a changed stack should have would be passed over without a word.
-		if node.ungenerated != nil && !node.Removed && e.purpose.Outputs != eval.UnknownOutputs {
-			return nil, fmt.Errorf("the stack %s has changed, and cannot be generated: %w", node.Name(), node.ungenerated)
-		}
 		node.Why = distinct(slices.Concat(node.Why, reasons))
 	}
 	return byPath(slices.Collect(maps.Keys(c.reasons))), nil
@@ -74,6 +74,31 @@ type comparison struct {
 	top     string
 	newer   *checkout
 	reasons map[*Node][]string
+}
+
+// checkGenerated reports the stacks that failed in the newer checkout, whose units would be passed over. That stops a
+// run if the stack is in use or has changed, unless it is only a template that other stacks copy.
+func (c *comparison) checkGenerated(ctx context.Context) error {
+	templates := map[string]bool{}
+	for _, node := range c.newer.nodes {
+		if node.IsStack {
+			for _, dir := range c.Outline(ctx, node).Sources {
+				templates[dir] = true
+			}
+		}
+	}
+	for _, node := range c.newer.nodes {
+		twin := filepath.Join(c.top, node.Name())
+		if node.ungenerated == nil || templates[node.Dir] || templates[twin] {
+			continue
+		}
+		err := fmt.Errorf("the stack %s cannot be generated at %s, so its units cannot be compared: %w", node.Name(), c.newer.ref, node.ungenerated)
+		if c.generates && (util.IsDir(filepath.Join(twin, eval.StackDir)) || c.reasons[node] != nil && util.Within(c.Dir, twin)) {
+			return err
+		}
+		c.session.Log.Warnf("%v", err)
+	}
+	return nil
 }
 
 // counterpart returns the node that stands, in the newer checkout, where this one does in its own. That may be none.
@@ -131,7 +156,7 @@ func (c *comparison) addDifferences(older *checkout) (removed bool) {
 	for _, node := range older.nodes {
 		switch counterpart := c.counterpart(node); {
 		case counterpart != nil:
-			before[counterpart] = node
+			before[counterpart], node.successor = node, counterpart
 		case !c.liesInUngeneratedStack(node):
 			node.Removed, removed = true, true
 			c.reasons[node] = []string{"removed"}
@@ -164,15 +189,18 @@ func (c *comparison) liesInUngeneratedStack(node *Node) bool {
 	return slices.ContainsFunc(c.newer.nodes, func(stack *Node) bool { return stack.ungenerated != nil && util.Within(stack.Dir, place) })
 }
 
-// contents returns the files of a generated node by relative path, without our records and with its checkout's path taken out.
+// contents returns the files of a generated node by relative path, without our records. Each has its checkout's path taken
+// out, and a last byte that tells whether it is executable.
 func contents(node *Node) map[string][]byte {
 	files := map[string][]byte{}
 	walk(node.Dir, func(path string, entry fs.DirEntry) {
 		name := util.Rel(node.Dir, path)
-		if !strings.HasPrefix(entry.Name(), ".terragrunt-") && !strings.Contains(name, eval.StackDir+"/") {
-			content, _ := os.ReadFile(path) // We have just written it.
-			files[name] = bytes.ReplaceAll(content, []byte(filepath.ToSlash(node.Base)), nil)
+		info, err := entry.Info()
+		if err != nil || strings.HasPrefix(entry.Name(), ".terragrunt-") && name != source.OriginFile || strings.Contains(name, eval.StackDir+"/") {
+			return
 		}
+		content, _ := os.ReadFile(path) // We have just written it.
+		files[name] = append(bytes.ReplaceAll(content, []byte(filepath.ToSlash(node.Base)), nil), byte(info.Mode()&0o100))
 	})
 	return files
 }

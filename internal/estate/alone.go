@@ -2,6 +2,7 @@ package estate
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -10,8 +11,18 @@ import (
 	"github.com/terragrunt/terragrunt/internal/dag"
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/unit"
-	"github.com/terragrunt/terragrunt/util"
 )
+
+// CheckPaths makes sure that the paths of an evaluated unit's dependencies block exist. Those of its dependency blocks are
+// checked when they are resolved, since some need not.
+func CheckPaths(u *unit.Unit) error {
+	for _, edge := range u.Edges(u.Config) {
+		if _, err := os.Stat(edge.Path); err != nil && edge.Name == "" {
+			return hcl.Diagnostics{eval.MissingDependency(edge.At, edge.Path)}
+		}
+	}
+	return nil
+}
 
 // CheckAlone makes sure, for a command on one unit, that its dependencies exist and that their dependency blocks
 // form no cycle. It evaluates only the paths, and leaves other errors to whoever needs those units.
@@ -19,14 +30,8 @@ func CheckAlone(ctx context.Context, session *unit.Session, u *unit.Unit, purpos
 	if err := u.Evaluate(eval.Edges); err != nil {
 		return err
 	}
-	edges := u.Edges(u.Config)
-	for _, edge := range edges {
-		if edge.Name != "" {
-			continue // Resolving the block finds that out, and knows when it does not matter.
-		}
-		if _, exists := session.Loader.Target(edge.Path); !exists && !util.IsDir(edge.Path) {
-			return hcl.Diagnostics{eval.MissingDependency(edge.At, edge.Path)}
-		}
+	if err := CheckPaths(u); err != nil {
+		return err
 	}
 
 	purpose.Discovery, purpose.Outputs = true, eval.UnknownOutputs
@@ -54,7 +59,7 @@ func CheckAlone(ctx context.Context, session *unit.Session, u *unit.Unit, purpos
 			mu.Unlock()
 		}
 	}
-	follow(u.File, edges)
+	follow(u.File, u.Edges(u.Config))
 	visits.Wait()
 
 	var names []string

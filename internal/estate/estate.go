@@ -35,6 +35,8 @@ type Estate struct {
 	mu    sync.Mutex
 	nodes map[string]*Node
 
+	// generates says that the command is one that needs generated units.
+	generates     bool
 	local         []*Node
 	obsolete      []string
 	dependents    map[string]map[*Node][]*Node
@@ -65,6 +67,8 @@ type Node struct {
 	// Why are the reasons for its selection, where they are not plain.
 	Why []string
 
+	// successor is the same unit in the newer checkout of a range, for a node of the older.
+	successor *Node
 	// ungenerated is why a stack in a checkout could not be generated.
 	ungenerated error
 	once        sync.Once
@@ -83,7 +87,9 @@ type Outline struct {
 	// Edges are the direct dependencies, as they were declared.
 	Edges []Edge
 	// Members are a stack's units and stacks, whether or not they have been generated.
-	Members              []*Node
+	Members []*Node
+	// Sources has the local folder that each of a stack's Members is copied from, by the member's folder.
+	Sources              map[string]string
 	Includes             map[string]string
 	Exclude              *config.Exclude
 	Skip, PreventDestroy bool
@@ -147,13 +153,13 @@ func (e *Estate) Discover(ctx context.Context, selection Selection, generation *
 		return err
 	}
 	var found discovery.Found
-	if generation == nil {
+	if e.generates = generation != nil; generation == nil {
 		found, err = e.walker.Walk(e.Dir)
 	} else {
 		found, err = tree.Generate(ctx, *generation)
 	}
 	// Choosing stacks may have looked at files that have been generated again since.
-	clear(e.nodes)
+	maps.DeleteFunc(e.nodes, func(_ string, node *Node) bool { return node.Commit == "" })
 	clear(e.dependents)
 	e.local, e.obsolete = e.nodesOf(e.Dir, slices.Concat(found.Units, found.Stacks)), found.Obsolete
 	return err
@@ -218,7 +224,22 @@ func (e *Estate) target(base, path string) *Node {
 		return known
 	}
 	file, exists := e.session.Loader.Target(path)
+	if linked := e.linkedTo(base, filepath.Dir(file)); exists && linked != nil {
+		return linked
+	}
 	return e.node(base, file, exists)
+}
+
+// linkedTo returns the known node that a folder leads to through a symbolic link, or nil.
+func (e *Estate) linkedTo(base, dir string) *Node {
+	target, err := filepath.EvalSymlinks(dir)
+	realBase, baseErr := filepath.EvalSymlinks(base)
+	if err != nil || baseErr != nil {
+		return nil
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.nodes[util.Abs(base, util.Rel(realBase, target))]
 }
 
 // Outline evaluates a node as far as selecting and ordering need, once.
@@ -285,8 +306,13 @@ func (e *Estate) unitOutline(ctx context.Context, node *Node) *Outline {
 
 func (e *Estate) stackOutline(ctx context.Context, node *Node) *Outline {
 	members, reads, err := e.session.Stack(ctx, node.Ref, e.purpose)
-	outline := &Outline{Err: err, Reads: distinct(reads.Marked)}
+	outline := &Outline{Err: err, Reads: distinct(reads.Marked), Sources: map[string]string{}}
 	for _, member := range members {
+		if address, err := stacks.SourceOf(member, node.Dir, e.session.Settings.Source.Map); err == nil {
+			if root, local := address.LocalDir(); local {
+				outline.Sources[member.Dir] = filepath.Join(root, filepath.FromSlash(address.Subdir))
+			}
+		}
 		if member.Dir != node.Dir && util.Within(node.Dir, member.Dir) && (!member.NoValidation || util.IsFile(member.File())) {
 			outline.Members = append(outline.Members, e.target(node.Base, member.Dir))
 		}

@@ -3,6 +3,7 @@ package estate
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/internal/eval"
-	"github.com/terragrunt/terragrunt/internal/stacks"
 	"github.com/terragrunt/terragrunt/internal/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -61,11 +61,28 @@ func (e *Estate) addUnitInputs(ctx context.Context, node *Node, inputs *Inputs) 
 	inputs.Locals = u.Config.Locals
 
 	code := []string{node.Dir}
-	if module := e.moduleDir(node, u.Config.Source()); module != "" {
+	address, _ := u.Source() // A source that cannot be worked out has no folder.
+	if module := e.moduleDir(node, address); module != "" {
 		code, inputs.Dirs = append(code, module), []string{module}
 	}
 	inputs.Files = append(inputs.Files, u.VarFiles(code...)...)
-	for _, dir := range code {
+	// The unit's own code and its generated code run in the module's folder, if there is one, so their paths start there.
+	paths := u.GeneratedPaths()
+	if own, err := e.session.Code.Read(node.Dir); err == nil {
+		for _, call := range own.Calls {
+			if call.IsLocal() {
+				paths = append(paths, call.Source)
+			}
+		}
+	}
+	for _, path := range paths {
+		if path = filepath.Join(code[len(code)-1], path); tfcode.HasCode(path) {
+			inputs.Dirs = append(inputs.Dirs, path)
+		} else {
+			inputs.Files = append(inputs.Files, path)
+		}
+	}
+	for _, dir := range slices.Concat(code[:1], inputs.Dirs) {
 		if needs, err := e.session.Code.Requirements(dir); err == nil {
 			inputs.Dirs = append(inputs.Dirs, needs.LocalDirs[1:]...)
 		}
@@ -74,16 +91,24 @@ func (e *Estate) addUnitInputs(ctx context.Context, node *Node, inputs *Inputs) 
 }
 
 func (e *Estate) addStackInputs(ctx context.Context, node *Node, inputs *Inputs) error {
-	members, reads, err := e.session.Stack(ctx, node.Ref, e.purpose)
+	_, reads, err := e.session.Stack(ctx, node.Ref, e.purpose)
 	inputs.add(reads)
-	for _, member := range members {
-		if address, err := stacks.SourceOf(member, node.Dir, e.session.Settings.Source.Map); err == nil {
-			if root, local := address.LocalDir(); local {
-				inputs.Dirs = append(inputs.Dirs, filepath.Join(root, filepath.FromSlash(address.Subdir)))
+	inputs.Dirs = slices.Sorted(maps.Values(e.Outline(ctx, node).Sources))
+	return err
+}
+
+// Origins returns the stacks that generate a node, the innermost first, each with the local folder that it copies for it
+// or "".
+func (e *Estate) Origins(ctx context.Context, node *Node) (stacks []*Node, sources []string) {
+	for dir := filepath.Dir(node.Dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if file := filepath.Join(dir, eval.StackFile); util.IsFile(file) {
+			stack := e.node(node.Base, file, true)
+			if outline := e.Outline(ctx, stack); slices.Contains(outline.Members, node) {
+				stacks, sources, node = append(stacks, stack), append(sources, outline.Sources[node.Dir]), stack
 			}
 		}
 	}
-	return err
+	return stacks, sources
 }
 
 // followLinks adds what the symbolic links in a node's folder and in its Dirs lead to, since copying follows them.

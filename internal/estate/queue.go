@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/dag"
 	"github.com/terragrunt/terragrunt/internal/discovery"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/util"
@@ -98,7 +99,7 @@ func (q *Queue) Excluded(command string, protect bool) map[*Node]bool {
 		}
 	}
 	if protect {
-		for dir := range q.Needed() {
+		for dir := range q.Needed(true) {
 			excluded[q.Nodes[dir]] = true
 		}
 	}
@@ -106,10 +107,11 @@ func (q *Queue) Excluded(command string, protect bool) map[*Node]bool {
 }
 
 // Needed returns the folders that the units with prevent_destroy depend on, at any depth.
-func (q *Queue) Needed() map[string]bool {
+// skipped says whether a unit with skip counts.
+func (q *Queue) Needed(skipped bool) map[string]bool {
 	var protected []string
 	for _, node := range q.Units {
-		if node.outline.PreventDestroy {
+		if node.outline.PreventDestroy && (skipped || !node.outline.Skip) {
 			protected = append(protected, node.Dir)
 		}
 	}
@@ -137,7 +139,7 @@ func (e *Estate) Queue(ctx context.Context, selection Selection) (*Queue, error)
 		grown = !selection.Graph && e.adoptNamedFiles(ctx, units)
 	}
 	queue := e.QueueOf(ctx, units)
-	return queue, errors.Join(context.Cause(ctx), e.check(queue))
+	return queue, errors.Join(context.Cause(ctx), e.check(queue, selection.AllowMissing))
 }
 
 // QueueOf returns a queue of any nodes, unchecked: its graph may have a cycle.
@@ -150,7 +152,55 @@ func (e *Estate) QueueOf(ctx context.Context, nodes []*Node) *Queue {
 		}
 		queue.Graph[node.Dir], queue.Nodes[node.Dir] = dirs, node
 	}
+	if len(e.checkouts) > 0 {
+		e.linkTwins(queue)
+	}
 	return queue
+}
+
+// linkTwins keeps the order between units of the working tree and of checkouts, which stand for the same infrastructure:
+// a unit waits for every selected twin of its dependencies, and the twins of one unit for each other.
+func (e *Estate) linkTwins(queue *Queue) {
+	twins := map[string][]*Node{}
+	for _, node := range queue.Units {
+		if name := e.InRepository(node, node.Dir); !node.Removed {
+			twins[name] = append(twins[name], node)
+		}
+	}
+	for dir, node := range queue.Nodes {
+		if node.Removed || node.successor != nil {
+			continue
+		}
+		for _, dependency := range queue.Graph[dir] {
+			for _, twin := range twins[e.InRepository(queue.Nodes[dependency], dependency)] {
+				queue.Graph[dir] = append(queue.Graph[dir], twin.Dir)
+			}
+		}
+	}
+	for _, nodes := range twins {
+		for i, node := range nodes[1:] {
+			queue.Graph[node.Dir] = append(queue.Graph[node.Dir], nodes[i].Dir)
+		}
+	}
+}
+
+// InRepository returns a path near a node from the top of its work tree or checkout, or else from the working folder.
+func (e *Estate) InRepository(node *Node, path string) string {
+	if node.Commit != "" && util.Within(node.Base, path) {
+		return util.Rel(node.Base, path)
+	}
+	return util.Rel(e.topOf(e.Dir), path)
+}
+
+// topOf returns the top of the git repository that holds a folder, or the folder itself.
+func (e *Estate) topOf(dir string) string {
+	top, _ := e.repositories.Do(dir, func() (string, error) {
+		if top, ok := gitrepo.Root(dir); ok {
+			return top, nil
+		}
+		return dir, nil
+	})
+	return top
 }
 
 func (e *Estate) checkFound(selection Selection) error {
@@ -226,7 +276,7 @@ func (e *Estate) adoptNamedFiles(ctx context.Context, units []*Node) bool {
 	return len(e.local) > before
 }
 
-func (e *Estate) check(queue *Queue) error {
+func (e *Estate) check(queue *Queue, allowMissing bool) error {
 	var diags hcl.Diagnostics
 	var broken []string
 	for _, node := range queue.Units {
@@ -238,6 +288,8 @@ func (e *Estate) check(queue *Queue) error {
 		}
 		for _, edge := range node.outline.Edges {
 			switch other := edge.Node; {
+			case other.Missing && allowMissing:
+				e.session.Log.Warnf("%s: there is no unit at %s", edge.At, edge.Path)
 			case other.Missing:
 				diags = append(diags, eval.MissingDependency(edge.At, edge.Path))
 			case e.session.Settings.Legacy && !other.IsStack && other.outline.Err == nil && isCodeless(other):

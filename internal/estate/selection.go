@@ -34,6 +34,9 @@ type Selection struct {
 	Reading       []string
 	StrictInclude bool
 
+	// AllowMissing makes a dependency that does not exist a warning.
+	AllowMissing bool
+
 	IncludeExternal, ExcludeExternal bool
 	// Graph takes the working folder's unit and its dependents below GraphRoot, or else in its repository.
 	Graph     bool

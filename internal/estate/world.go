@@ -1,6 +1,7 @@
 package estate
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/filter"
-	"github.com/terragrunt/terragrunt/internal/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/source"
 	"github.com/terragrunt/terragrunt/internal/workdir"
 )
@@ -63,21 +63,29 @@ func components(nodes []*Node) []filter.Component {
 func (w *world) Local() []filter.Component { return components(w.candidates) }
 
 func (w *world) Dependencies(component filter.Component) []filter.Component {
-	return components(w.Estate.Dependencies(w.ctx, w.nodeOf(component)))
+	node := w.nodeOf(component)
+	return neighbours(node, w.Estate.Dependencies(w.ctx, node))
 }
 
 func (w *world) Dependents(component filter.Component) []filter.Component {
-	root, _ := w.repositories.Do(component.Base, func() (string, error) {
-		if top, ok := gitrepo.Root(component.Base); ok {
-			return top, nil
-		}
-		return component.Base, nil
-	})
-	index, err := w.dependentsIn(w.ctx, root, component.Base)
+	index, err := w.dependentsIn(w.ctx, w.topOf(component.Base), component.Base)
 	if err != nil {
 		w.err = err
 	}
-	return components(index[w.nodeOf(component)])
+	node := w.nodeOf(component)
+	return neighbours(node, index[node])
+}
+
+// neighbours returns the nodes next to one. Those of a removed unit that still exist must run as they are now, not as
+// they were in its checkout.
+func neighbours(of *Node, nodes []*Node) []filter.Component {
+	if of.Removed {
+		nodes = slices.Clone(nodes)
+		for i, node := range nodes {
+			nodes[i] = cmp.Or(node.successor, node)
+		}
+	}
+	return components(nodes)
 }
 
 func (w *world) Reads(component filter.Component) []string {

@@ -42,7 +42,7 @@ type residue struct {
 	member *Member
 	// late are the variables that only the unit will have, and those of the for expressions around this one.
 	late []string
-	// tried is set inside try and can, where an error has to stay an error for the unit to catch.
+	// tried is set inside try, can and conditionals, where only the unit can tell whether an error matters.
 	tried bool
 }
 
@@ -99,15 +99,42 @@ func (r residue) value(expr hclsyntax.Expression) cty.Value {
 	return cty.UnknownAsNull(funcs.Unmark(r.evaluate(&expression{expr, expr.Variables()}, earlyStage)))
 }
 
-func literal(value cty.Value) string { return string(hclwrite.Format(schema.Literal(value).Bytes())) }
+// literal returns an expression for a value. A set stays one, since a for expression gives its items other keys.
+func literal(value cty.Value) string {
+	holdsSet := false
+	for _, part := range cty.DeepValues(value) {
+		holdsSet = holdsSet || part.Type().IsSetType() && !part.IsNull()
+	}
+	if !holdsSet {
+		return string(hclwrite.Format(schema.Literal(value).Bytes()))
+	}
+	var items []string
+	for key, item := range value.Elements() {
+		if schema.IsMapping(value) {
+			items = append(items, literal(key)+" = "+literal(item))
+		} else {
+			items = append(items, literal(item))
+		}
+	}
+	switch text := strings.Join(items, ", "); {
+	case schema.IsMapping(value):
+		return "{" + text + "}"
+	case value.Type().IsSetType():
+		return "toset([" + text + "])"
+	default:
+		return "[" + text + "]"
+	}
+}
 
 func (r residue) print(expr hclsyntax.Expression) string {
 	if !r.isLate(expr) {
 		before := len(r.diags)
 		value := r.value(expr)
 		if r.tried && len(r.diags) > before {
-			r.Evaluation.diags = r.diags[:before]
-			return "{}.absent"
+			reason := r.diags[before].Summary + ": " + r.diags[before].Detail
+			r.diags = r.diags[:before]
+			// This fails too, with the reason, should the unit come to need it.
+			return "tobool(" + literal(cty.StringVal(reason)) + ")"
 		}
 		return literal(value)
 	}
@@ -127,6 +154,8 @@ func (r residue) print(expr hclsyntax.Expression) string {
 	case *hclsyntax.BinaryOpExpr:
 		return r.operand(e.LHS) + " " + operator(e.Op) + " " + r.operand(e.RHS)
 	case *hclsyntax.ConditionalExpr:
+		// As in any conditional, an error in an arm matters only if that arm is taken.
+		r.tried = true
 		return r.operand(e.Condition) + " ? " + r.operand(e.TrueResult) + " : " + r.operand(e.FalseResult)
 	case *hclsyntax.TupleConsExpr:
 		return "[" + r.list(e.Exprs) + "]"
@@ -205,6 +234,7 @@ func (r residue) loop(e *hclsyntax.ForExpr) string {
 
 func (r residue) template(e *hclsyntax.TemplateExpr) string {
 	var text, known string
+	late := 0
 	// Known text is quoted as a whole, since a "$" and a "{" from two parts must not meet unescaped.
 	flush := func() {
 		quoted := literal(cty.StringVal(known))
@@ -221,9 +251,12 @@ func (r residue) template(e *hclsyntax.TemplateExpr) string {
 			text, known = text+"${"+literal(cty.StringVal(known))+"}", ""
 		}
 		flush()
-		text += "${" + r.print(part) + "}"
+		text, late = text+"${"+r.print(part)+"}", late+1
 	}
-	flush()
+	if flush(); strings.HasPrefix(text, "${") && late == 1 && strings.HasSuffix(text, "}") {
+		// A template of one interpolation alone would give that value, and not a string.
+		text += `${""}`
+	}
 	return `"` + text + `"`
 }
 

@@ -47,18 +47,24 @@ func (f *frame) decode(parts Parts) {
 			at.stage = earlyStage
 		}
 		f.ownFields().Field(field.Index).SetZero()
+		settling := f.settlingFeatures
+		f.settlingFeatures = settling || at.part == Features
 		f.decodeField(f.doc.body, field, f.ownFields(), at)
+		f.settlingFeatures = settling
 	}
 	f.done |= parts
 }
 
 // decodeBlock returns a pointer to the struct that a block stands for.
 func (f *frame) decodeBlock(syntax *block, described *schema.Block, at place) reflect.Value {
-	pointer := described.New(syntax.label)
+	pointer, diags, holes := described.New(syntax.label), len(f.diags), len(f.holes)
 	for _, field := range described.Fields {
 		if at.only == nil || slices.Contains(at.only, field.Name) {
 			f.decodeField(syntax, field, pointer.Elem(), at)
 		}
+	}
+	if len(f.diags) == diags && len(f.holes) == holes && !f.doc.diags.HasErrors() {
+		f.check(syntax, pointer.Interface())
 	}
 	return pointer
 }
@@ -81,9 +87,12 @@ func (f *frame) decodeField(syntax *block, field *schema.Field, owner reflect.Va
 		return
 	}
 	before := len(f.diags)
-	value := funcs.Unmark(f.evaluate(expr, at.stage))
+	value := f.unmark(f.evaluate(expr, at.stage))
 	if at.part == Inputs && len(f.diags) > before {
 		value = f.excuseReplacedInputs(expr, value, before)
+	}
+	if field.Name == "config_path" && value.IsNull() {
+		return // That is no fault in a block that is disabled, or whose path a deep merge gives.
 	}
 	switch err := field.Assign(owner, value); {
 	case errors.Is(err, schema.ErrUnknown):
@@ -136,6 +145,20 @@ func outputsUsed(expr *expression) []OutputName {
 		}
 	}
 	return names
+}
+
+// unmark returns a plain value, and reports the parts that sensitive had marked.
+func (f *frame) unmark(value cty.Value) cty.Value {
+	if !value.ContainsMarked() {
+		return value
+	}
+	plain, marked := value.UnmarkDeepWithPaths()
+	for _, part := range marked {
+		if secret, err := part.Path.Apply(plain); err == nil && f.loader.settings.Secret != nil {
+			f.loader.settings.Secret(secret)
+		}
+	}
+	return plain
 }
 
 func unmarkEach(values map[string]cty.Value) map[string]cty.Value {

@@ -1,12 +1,14 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/config"
@@ -54,17 +56,39 @@ func (e *Evaluation) Resolve() error {
 			if !f.exposed {
 				continue
 			}
-			maps.Copy(variable, e.top.dependency.AsValueMap())
+			maps.Copy(variable, e.top.dependency)
 		}
 		if err := f.resolveGroup(variable); err != nil {
 			return err
 		}
-		f.dependency = cty.ObjectVal(variable)
+		f.dependency = variable
 	}
 	for _, f := range e.frames {
 		f.forgetUnknowns()
 	}
+	maps.DeleteFunc(e.read, func(_ string, read *sharedRead) bool { return read.facts.private && !read.value.IsWhollyKnown() })
 	return e.Err()
+}
+
+// dependencyVariable returns the variable dependency. Until Resolve it has the labels, with unknown outputs.
+// A file that is read sees the dependencies of its reader besides its own.
+func (f *frame) dependencyVariable() cty.Value {
+	byLabel := map[string]cty.Value{}
+	if f.reader != nil && f.origin != f.Evaluation && f.reader.top != nil && f.reader.top.paths == nil {
+		f.private()
+		maps.Copy(byLabel, f.reader.top.dependencyVariable().AsValueMap())
+	}
+	if f.group == nil || f.group.dependency != nil {
+		maps.Copy(byLabel, cmp.Or(f.group, f).dependency)
+		return cty.ObjectVal(byLabel)
+	}
+	unknown := cty.ObjectVal(map[string]cty.Value{"outputs": cty.DynamicVal, "inputs": cty.DynamicVal})
+	for _, other := range f.frames {
+		for _, declared := range other.doc.body.blocks["dependency"] {
+			byLabel[declared.label] = unknown
+		}
+	}
+	return cty.ObjectVal(byLabel)
 }
 
 // Resolved returns every dependency that has been resolved, those of files that were read included.
@@ -196,7 +220,8 @@ func (e *Evaluation) usesInputsOf(label string) bool {
 	uses = func(b *block) bool {
 		for _, expr := range b.attributes {
 			for _, reference := range expr.references {
-				if reference.RootName() == "dependency" && step(reference, 1) == label && step(reference, 2) == "inputs" {
+				if reference.RootName() == "dependency" &&
+					(step(reference, 1) == label && step(reference, 2) == "inputs" || len(reference) == 1 && indexesInputs(expr)) {
 					return true
 				}
 			}
@@ -209,6 +234,16 @@ func (e *Evaluation) usesInputsOf(label string) bool {
 		return false
 	}
 	return slices.ContainsFunc(e.frames, func(f *frame) bool { return uses(f.doc.body) })
+}
+
+// indexesInputs reports whether an expression has the form dependency[...].inputs in it.
+func indexesInputs(expr *expression) (found bool) {
+	visit(expr, func(node hclsyntax.Node) {
+		if access, ok := node.(*hclsyntax.RelativeTraversalExpr); ok && step(access.Traversal, 0) == "inputs" {
+			found = found || slices.ContainsFunc(access.Source.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "dependency" })
+		}
+	})
+	return found
 }
 
 // Edge is one entry of dependencies.paths, or one enabled dependency block.

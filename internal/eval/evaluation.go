@@ -30,6 +30,9 @@ type Evaluation struct {
 	auto   *frame
 	frames []*frame
 
+	// settlingFeatures is set while the default of a feature is being evaluated.
+	settlingFeatures bool
+
 	diags hcl.Diagnostics
 	facts facts
 	// The origin keeps these for all that it reads.
@@ -132,7 +135,9 @@ func (e *Evaluation) Err() error {
 	}
 	diags := make(hcl.Diagnostics, len(e.diags))
 	for i, diag := range e.diags {
-		diags[i] = new(*diag)
+		if diags[i] = new(*diag); e.loader.settings.Conceal != nil {
+			diags[i].Detail = e.loader.settings.Conceal(diag.Detail)
+		}
 		for _, at := range []**hcl.Range{&diags[i].Subject, &diags[i].Context} {
 			if *at != nil {
 				*at = new(e.located(**at))
@@ -141,6 +146,9 @@ func (e *Evaluation) Err() error {
 	}
 	return diags
 }
+
+// Forgive drops the errors found so far. What failed to evaluate stays unknown.
+func (e *Evaluation) Forgive() { e.diags = nil }
 
 // located gives a range in the unit's own file its full path.
 func (e *Evaluation) located(at hcl.Range) hcl.Range {

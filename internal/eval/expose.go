@@ -27,21 +27,19 @@ func entry(cfg *config.Config, field *schema.Field) (cty.Value, bool) {
 	case field.Hidden || field.Absent && owner.Field(field.Index).IsZero():
 		return cty.NilVal, false
 	case field.Name == "dependency":
-		return dependencyEntry(cfg, cty.EmptyObjectVal), true
+		return dependencyEntry(cfg, nil), true
 	}
 	return field.Value(owner), true
 }
 
 // dependencyEntry returns the dependency blocks by label, with the inputs and outputs that the variable dependency gives them.
-func dependencyEntry(cfg *config.Config, variable cty.Value) cty.Value {
+func dependencyEntry(cfg *config.Config, variable map[string]cty.Value) cty.Value {
 	byLabel := make(map[string]cty.Value, len(cfg.Dependency))
 	for _, dependency := range cfg.Dependency {
 		entries := configSchema().Field("dependency").Nested.Entries(reflect.ValueOf(dependency))
 		entries["inputs"], entries["outputs"] = schema.Null(), schema.Null()
-		if !variable.IsKnown() {
-			entries["outputs"] = cty.DynamicVal
-		} else if variable.Type().HasAttribute(dependency.Name) {
-			for key, value := range variable.GetAttr(dependency.Name).AsValueMap() {
+		if attributes, ok := variable[dependency.Name]; ok {
+			for key, value := range attributes.AsValueMap() {
 				entries[key] = schema.Plain(value)
 			}
 		}

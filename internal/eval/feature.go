@@ -22,6 +22,12 @@ func (f *frame) features() cty.Value {
 			}
 		}
 	}
+	// A file that is read has its reader's flags too, unless it is being read to settle one of those.
+	if f.reader != nil && f.origin != f.Evaluation && f.reader.top != nil && f.reader.top.opened && !f.reader.settlingFeatures {
+		for name, feature := range f.reader.top.features().AsValueMap() {
+			values[name] = feature.GetAttr("value")
+		}
+	}
 	for name, text := range f.loader.settings.Features {
 		values[name] = f.override(name, text, values[name])
 	}

@@ -32,6 +32,8 @@ type frame struct {
 	// group is the outermost frame that this one is merged into. A group shares its features and dependencies.
 	group    *frame
 	includes []*frame
+	// opened is set once includes is complete.
+	opened bool
 
 	functions *hcl.EvalContext
 	values    *cty.Value
@@ -44,15 +46,15 @@ type frame struct {
 	holes []Hole
 	shown map[string]cty.Value
 
-	// These are set on a group's outermost frame. dependency is unknown until outputs are resolved.
+	// These are set on a group's outermost frame. dependency is nil until outputs are resolved.
 	feature    *cty.Value
-	dependency cty.Value
+	dependency map[string]cty.Value
 	// paths holds the variables unit and stack of a stack file.
 	paths map[string]cty.Value
 }
 
 func (e *Evaluation) newFrame(doc *document, child *frame, strategy config.Strategy) *frame {
-	f := &frame{Evaluation: e, doc: doc, child: child, strategy: strategy, dependency: cty.DynamicVal}
+	f := &frame{Evaluation: e, doc: doc, child: child, strategy: strategy}
 	if f.group = f; child != nil && strategy != config.NoMerge {
 		f.group = child.group
 	}
@@ -77,6 +79,7 @@ func (f *frame) openIncludes() {
 			included.openIncludes()
 		}
 	}
+	f.opened = true
 }
 
 func (f *frame) openInclude(include *includeBlock, syntax *block) *frame {

@@ -67,7 +67,7 @@ func (f *frame) includeDir(label []string) (string, error) {
 	}
 	includes := f.top.includes
 	switch {
-	case len(includes) == 0:
+	case len(includes) == 0 || !f.top.opened:
 		return f.dir, nil
 	case len(includes) == 1:
 		return includes[0].doc.dir, nil

@@ -12,6 +12,8 @@ type Host interface {
 	AWS(AWSFact) (string, error)
 	// WorkingDir returns the folder in which the unit's Terraform runs.
 	WorkingDir() (string, error)
+	// Sibling returns the request for evaluating another unit for the same command, with that unit's own credentials.
+	Sibling(configPath string) (Request, error)
 	// Outputs returns the outputs of the unit or stack that has this configuration file.
 	Outputs(configPath string) (Outputs, error)
 }

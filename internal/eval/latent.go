@@ -20,6 +20,11 @@ func (e *Evaluation) NoteLatentReads() {
 			f.noteLatentReads(f.doc.body)
 		}
 	}
+	for _, dependency := range e.top.grouped(Edges).Dependency {
+		if path, exists := e.loader.Target(util.Abs(e.dir, dependency.ConfigPath)); exists && e.usesInputsOf(dependency.Name) {
+			_, _ = e.inputsOf(path) // Only what it reads counts here.
+		}
+	}
 	// Most of those paths that cannot be evaluated use a variable of the for expression.
 	e.diags = e.diags[:before]
 }
@@ -31,34 +36,63 @@ func (f *frame) noteLatentReads(b *block) {
 		}
 	}
 	for _, expr := range b.attributes {
-		if root, ok := expr.Expression.(hclsyntax.Node); ok {
-			_ = hclsyntax.VisitAll(root, f.noteFileArgument)
-		}
+		visit(expr, f.noteFileArgument)
 	}
 }
 
-func (f *frame) noteFileArgument(node hclsyntax.Node) hcl.Diagnostics {
+// visit calls a function for every node of an expression in the native syntax.
+func visit(expr *expression, do func(hclsyntax.Node)) {
+	if root, ok := expr.Expression.(hclsyntax.Node); ok {
+		_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+			do(node)
+			return nil
+		})
+	}
+}
+
+func (f *frame) noteFileArgument(node hclsyntax.Node) {
 	call, ok := node.(*hclsyntax.FunctionCallExpr)
 	if !ok || len(call.Args) == 0 {
-		return nil
+		return
 	}
 	base := f.doc.dir
-	switch {
-	case call.Name == readConfigName || call.Name == "read_tfvars_file" || call.Name == "sops_decrypt_file":
+	switch call.Name {
+	case readConfigName, "read_tfvars_file", "sops_decrypt_file", "mark_as_read", "mark_glob_as_read":
 		base = f.dir
-	case call.Name != "templatefile" && !strings.HasPrefix(call.Name, "file") || call.Name == "fileset":
-		return nil
-	}
-	path := funcs.Unmark(f.evaluate(&expression{call.Args[0], call.Args[0].Variables()}, lateStage))
-	switch {
-	case path.Type() != cty.String || path.IsNull():
-	case path.IsKnown():
-		f.facts.reads.Other = append(f.facts.reads.Other, util.Abs(base, path.AsString()))
 	default:
-		// Of "policies/${name}.json" the start is known, and any file that it could become counts.
-		if prefix := path.Range().StringPrefix(); strings.Contains(prefix, "/") {
-			f.facts.reads.Globs = append(f.facts.reads.Globs, joinGlob(util.Abs(base, prefix[:strings.LastIndex(prefix, "/")+1]), "**"))
+		if call.Name != "templatefile" && !strings.HasPrefix(call.Name, "file") {
+			return
 		}
 	}
-	return nil
+	path, whole := f.knownStart(call.Args[0])
+	if call.Name == "fileset" && whole && len(call.Args) > 1 {
+		pattern, known := f.knownStart(call.Args[1])
+		if !known {
+			pattern = "**"
+		}
+		fileContext{f}.NoteGlob(util.Abs(base, path), pattern)
+		return
+	}
+	if wildcard := strings.IndexAny(path, "*?[{"); call.Name == "mark_glob_as_read" && wildcard >= 0 {
+		path, whole = path[:wildcard], false
+	}
+	switch {
+	case whole:
+		fileContext{f}.NoteFile(util.Abs(base, path))
+	case strings.Contains(path, "/"):
+		// Of "policies/${name}.json" only the start is known, and any file that it could become counts.
+		fileContext{f}.NoteGlob(util.Abs(base, path[:strings.LastIndex(path, "/")+1]), "**")
+	}
+}
+
+// knownStart returns as much of the start of a string as is known, and whether that is all of it.
+func (f *frame) knownStart(expr hclsyntax.Expression) (text string, whole bool) {
+	value := funcs.Unmark(f.evaluate(&expression{expr, expr.Variables()}, lateStage))
+	switch {
+	case value.Type() != cty.String || value.IsNull():
+		return "", false
+	case value.IsKnown():
+		return value.AsString(), true
+	}
+	return value.Range().StringPrefix(), false
 }

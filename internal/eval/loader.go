@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/terragrunt/terragrunt/internal/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -42,6 +44,10 @@ type Settings struct {
 	UnitCredentials bool
 	// Deprecated is told of each use of something that a strict control names, and returns an error to refuse it.
 	Deprecated func(control, advice string) error
+	// Conceal hides secrets in the text of an error, which may quote a value. It may be nil.
+	Conceal func(text string) string
+	// Secret is told of each value that was marked with sensitive. It may be nil.
+	Secret func(cty.Value)
 	// Warn reports something that does not stop the evaluation.
 	Warn func(format string, args ...any)
 }

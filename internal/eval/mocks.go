@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/config"
+	"github.com/terragrunt/terragrunt/internal/funcs"
 	"github.com/terragrunt/terragrunt/internal/schema"
 )
 
@@ -15,12 +17,11 @@ func withMocks(block config.Dependency, actual Outputs, allowed bool) (outputs c
 	depth, err := mockDepth(block)
 	mocks := block.MockOutputs
 	switch {
-	case err != nil:
+	case err != nil && allowed && !mocks.IsNull() && len(actual.Values) > 0:
+		// Configurations in use have strategies that do not exist, and get by while there is nothing to merge.
 		return cty.NilVal, false, err
 	case actual.Pending || !mocks.IsKnown():
 		return cty.DynamicVal, false, nil
-	case !mocks.IsNull() && !schema.IsMapping(mocks):
-		return cty.NilVal, false, fmt.Errorf("mock_outputs must be an object, not %s", mocks.Type().FriendlyName())
 	case !allowed:
 		mocks = cty.NilVal
 	}
@@ -35,7 +36,7 @@ func withMocks(block config.Dependency, actual Outputs, allowed bool) (outputs c
 func withStackMocks(units map[string]cty.Value, mocks cty.Value, depth int) (outputs cty.Value, mocked bool, err error) {
 	filled, found := map[string]cty.Value{}, false
 	var byLabel map[string]cty.Value
-	if !mocks.IsNull() {
+	if schema.IsMapping(mocks) {
 		byLabel = mocks.AsValueMap()
 	}
 	for label, actual := range units {
@@ -96,4 +97,39 @@ func addMissing(actual, mocks cty.Value, depth int) (cty.Value, bool) {
 		return actual, false
 	}
 	return cty.ObjectVal(entries), true
+}
+
+// withoutMissingOutputs makes the best of an expression for render, where value is what it gives with the outputs of
+// unapplied dependencies unknown. Evaluated as if those were absent or empty, try takes its fallback and merge the rest.
+func withoutMissingOutputs(expr *expression, scope *hcl.EvalContext, value cty.Value) cty.Value {
+	variable, ok := scope.Variables["dependency"]
+	if !ok {
+		return value
+	}
+	byLabel := variable.AsValueMap()
+	for label, attributes := range byLabel {
+		if entries := attributes.AsValueMap(); !entries["outputs"].IsKnown() {
+			entries["outputs"] = cty.EmptyObjectVal
+			byLabel[label] = cty.ObjectVal(entries)
+		}
+	}
+	scope.Variables["dependency"] = cty.ObjectVal(byLabel)
+	without, _ := expr.Value(scope) // What fails here stays unknown.
+	return preferKnown(funcs.Unmark(value), funcs.Unmark(without))
+}
+
+func preferKnown(value, other cty.Value) cty.Value {
+	if !value.IsKnown() {
+		return other
+	}
+	if value.IsWhollyKnown() || !schema.IsMapping(value) || !schema.IsMapping(other) {
+		return value
+	}
+	entries := value.AsValueMap()
+	for key, alternative := range other.AsValueMap() {
+		if own, ok := entries[key]; ok {
+			entries[key] = preferKnown(own, alternative)
+		}
+	}
+	return cty.ObjectVal(entries)
 }

@@ -12,15 +12,18 @@ const (
 	Edges
 	// Dependencies are the whole dependency blocks.
 	Dependencies
-	// Gates are exclude, skip and prevent_destroy.
+	// Gates are skip and prevent_destroy.
 	Gates
-	// Role is the iam_ attributes.
+	// Role is iam_role and its token.
 	Role
 	// Binary is terraform_binary and the version constraints.
 	Binary
 
 	// Source is terraform.source alone.
 	Source
+	Exclude
+	// RoleSession is the name and duration of the role's session.
+	RoleSession
 	Terraform
 	RemoteState
 	Generate
@@ -33,7 +36,7 @@ const (
 	// All is a whole configuration.
 	All = Inputs<<1 - 1
 	// Outline is what it takes to select and order units.
-	Outline = Locals | Features | Edges | Gates | Source
+	Outline = Locals | Features | Edges | Gates | Exclude | Source
 	// Early parts cannot use dependencies' outputs.
 	Early = Source - 1
 )
@@ -49,10 +52,14 @@ func partOf(name string) Parts {
 		return Edges
 	case "dependency":
 		return Dependencies
-	case "exclude", "skip", "prevent_destroy":
+	case "skip", "prevent_destroy":
 		return Gates
-	case "iam_role", "iam_assume_role_duration", "iam_assume_role_session_name", "iam_web_identity_token":
+	case "exclude":
+		return Exclude
+	case "iam_role", "iam_web_identity_token":
 		return Role
+	case "iam_assume_role_duration", "iam_assume_role_session_name":
+		return RoleSession
 	case "terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint":
 		return Binary
 	case "terraform":

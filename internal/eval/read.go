@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -54,7 +55,7 @@ func (e *Evaluation) readConfig(written string, fallback cty.Value) (cty.Value, 
 			file = ConfigIn(path)
 			_, err = os.Stat(file)
 		}
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			e.facts.reads.Other = append(e.facts.reads.Other, file)
 			if fallback.IsNull() {
 				return cty.NilVal, fmt.Errorf("there is no file %s", file)
@@ -163,7 +164,7 @@ func (e *Evaluation) configObject() (cty.Value, error) {
 	entries := Object(cfg)
 	if len(cfg.Dependency) > 0 {
 		e.private()
-		entries["dependency"] = dependencyEntry(cfg, e.top.dependency)
+		entries["dependency"] = dependencyEntry(cfg, e.top.dependencyVariable().AsValueMap())
 	}
 	for key := range entries {
 		if e.top.losesUnknowns(partOf(key)) {
@@ -177,6 +178,9 @@ func (e *Evaluation) configObject() (cty.Value, error) {
 func (e *Evaluation) inputsOf(path string) (cty.Value, error) {
 	inner, err := e.nested(path)
 	if err != nil {
+		return cty.NilVal, err
+	}
+	if inner.request, err = e.private().Host.Sibling(path); err != nil {
 		return cty.NilVal, err
 	}
 	inner.origin = inner
@@ -203,11 +207,19 @@ func (e *Evaluation) inputsOf(path string) (cty.Value, error) {
 
 // readVariables is read_tfvars_file: it returns a variables file as JSON text.
 func readVariables(path string) (string, error) {
-	file, err := hclfile.Read(path)
+	source, err := hclfile.Source(path)
 	if err != nil {
 		return "", err
 	}
-	if strings.HasSuffix(path, ".json") {
+	isJSON, name := strings.HasSuffix(path, "json"), path
+	if isJSON {
+		name = strings.TrimSuffix(path, ".json") + ".json"
+	}
+	file, err := hclfile.Parse(name, source)
+	if err != nil {
+		return "", err
+	}
+	if isJSON {
 		return strings.TrimPrefix(string(file.Bytes), "\ufeff"), nil
 	}
 	attributes, diags := file.Body.JustAttributes()

@@ -28,6 +28,9 @@ const (
 	lateStage
 )
 
+const dependencyTooEarly = "A dependency cannot be used here, as this is evaluated before outputs are read. " +
+	"Use it in inputs, generate, remote_state or the terraform block."
+
 // evaluate returns the value of an expression, or, having recorded the errors, what could be made of it.
 func (f *frame) evaluate(expr *expression, at stage) (value cty.Value) {
 	defer func() {
@@ -37,7 +40,11 @@ func (f *frame) evaluate(expr *expression, at stage) (value cty.Value) {
 			value = cty.DynamicVal
 		}
 	}()
-	value, diags := expr.Value(f.scope(expr, at))
+	scope := f.scope(expr, at)
+	value, diags := expr.Value(scope)
+	if !diags.HasErrors() && f.request.Outputs == FetchOutputsIfAny && !value.IsWhollyKnown() {
+		value = withoutMissingOutputs(expr, scope, value)
+	}
 	for _, diag := range diags {
 		f.diags = append(f.diags, explain(diag)...)
 	}
@@ -70,11 +77,16 @@ func (f *frame) variable(name string, expr *expression, at stage) (cty.Value, bo
 		value, ok := f.paths[name]
 		return value, ok
 	case name == "feature" && at >= localsStage:
+		f.facts.private = true
 		return f.group.features(), true
 	case name == "include" && at >= localsStage:
 		return f.includeVariable(expr), true
 	case name == "dependency" && at == lateStage:
-		return f.group.dependency, true
+		return f.dependencyVariable(), true
+	case name == "dependency" && at == localsStage:
+		// Left to HCL, try would catch this and quietly give its fallback for ever.
+		f.fail(expr.Range(), "Dependency in locals", dependencyTooEarly)
+		return cty.DynamicVal, true
 	}
 	return cty.NilVal, false
 }
@@ -90,8 +102,7 @@ func explain(diag *hcl.Diagnostic) hcl.Diagnostics {
 	if reference, ok := diag.Expression.(*hclsyntax.ScopeTraversalExpr); ok && diag.Summary == "Unknown variable" {
 		switch name := reference.Traversal.RootName(); name {
 		case "dependency":
-			diag.Detail = "A dependency cannot be used here, as this is evaluated before outputs are read. " +
-				"Use it in inputs, generate, remote_state or the terraform block."
+			diag.Detail = dependencyTooEarly
 		case "local", "feature", "include":
 			diag.Detail = fmt.Sprintf("The variable %q is not available here, as this is evaluated before locals are.", name)
 		case "values":

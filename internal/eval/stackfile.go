@@ -156,6 +156,11 @@ func (f *frame) includedMembers(syntax *block) []*Member {
 		f.failToLoad(path, err, &syntax.definition)
 		return nil
 	}
+	if len(doc.body.blocks) == 0 {
+		// Terragrunt 1.0 passes over an include here, so some stack files have one for the units' root file.
+		f.loader.settings.Warn("%s: %s has no unit or stack block, so including it has no effect", syntax.definition, path)
+		return nil
+	}
 	if doc.locals != nil || len(doc.includes) > 0 {
 		f.fail(syntax.definition, "Invalid stack include", "%s may hold only unit and stack blocks, not locals or include.", path)
 	}

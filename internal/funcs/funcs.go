@@ -51,7 +51,7 @@ func libraryFunctions() table {
 		"coalescelist":    stdlib.CoalesceListFunc,
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
-		"contains":        stdlib.ContainsFunc,
+		"contains":        containsFunc(),
 		"csvdecode":       stdlib.CSVDecodeFunc,
 		"distinct":        stdlib.DistinctFunc,
 		"element":         stdlib.ElementFunc,
@@ -154,4 +154,15 @@ func ownFunctions() table {
 		"urldecode":        stringFunc("str", url.QueryUnescape),
 		"urlencode":        totalStringFunc("str", url.QueryEscape),
 	}
+}
+
+// containsFunc is the library's, which makes an unknown of an untyped null where Terraform refuses it.
+func containsFunc() function.Function {
+	params := stdlib.ContainsFunc.Params()
+	params[1].AllowNull, params[1].AllowDynamicType = false, false
+	return function.New(&function.Spec{
+		Params: params,
+		Type:   function.StaticReturnType(cty.Bool),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return stdlib.ContainsFunc.Call(args) },
+	})
 }

@@ -113,6 +113,9 @@ func checkText(src []byte, path string) hcl.Diagnostics {
 		return refusal(startOf(path), "File is not UTF-8", "The file is encoded as UTF-16. Save it as UTF-8.")
 	case bytes.IndexByte(src[:min(len(src), sniffedBytes)], 0) >= 0:
 		return refusal(startOf(path), "File is not text", "The file holds binary data, where UTF-8 text is expected.")
+	case bytes.IndexByte(src, '\n') < 0 && bytes.IndexByte(bytes.TrimSpace(src), '\r') >= 0:
+		// HCL would take all that follows a comment for part of it.
+		return refusal(startOf(path), "Unsupported line ends", "The lines end in a bare carriage return. Save the file with LF or CRLF.")
 	}
 	return nil
 }

@@ -33,9 +33,9 @@ type Options struct {
 	Command []string
 	// Setup holds shell commands that run first in each job.
 	Setup []string
-	// StacksDir is the folder, from the repository's root, in which each job runs "stack generate" after Setup,
-	// since a fresh checkout lacks generated units. It is "" when there are no stacks.
-	StacksDir string
+	// StackDirs are the folders, from the repository's root, in which each job runs "stack generate" after Setup,
+	// since a fresh checkout lacks generated units.
+	StackDirs []string
 	// Workflow is the Atlantis workflow of every project, or "".
 	Workflow string
 }

@@ -16,8 +16,8 @@ const (
 func (o Options) script(root, unit string) []string {
 	commands := slices.Clone(o.Setup)
 	flags := "--non-interactive --working-dir " + root + "/"
-	if o.StacksDir != "" {
-		commands = append(commands, "terragrunt stack generate "+flags+quote(o.StacksDir))
+	for _, dir := range o.StackDirs {
+		commands = append(commands, "terragrunt stack generate "+flags+quote(dir))
 	}
 	run := "TF_INPUT=0 terragrunt run " + flags + unit + " --"
 	for _, word := range o.terraformWords() {

@@ -16,9 +16,10 @@ import (
 
 // Plan is what `show -json` says of a saved plan. It holds secrets in the clear, and never changes after Parse.
 type Plan struct {
-	raw     *tfjson.Plan
-	changes []resourceChange
-	outputs map[string]cty.Value
+	raw         *tfjson.Plan
+	changes     []resourceChange
+	outputs     map[string]cty.Value
+	refreshOnly bool
 }
 
 // Parse reads the output of `show -json PLANFILE`. Text around the JSON, such as a wrapper's banner, is ignored.
@@ -68,6 +69,12 @@ func findPlan(text []byte) []byte {
 	}
 }
 
+// RefreshOnly returns the plan as one made with -refresh-only, which its JSON does not tell. Drift is then a change.
+func (p Plan) RefreshOnly() *Plan {
+	p.refreshOnly = true
+	return &p
+}
+
 // HasChanges reports whether applying the plan would do anything. Outputs, imports, moves and forgets count.
 func (p *Plan) HasChanges() bool {
 	for _, change := range p.raw.OutputChanges {
@@ -75,7 +82,7 @@ func (p *Plan) HasChanges() bool {
 			return true
 		}
 	}
-	return len(p.raw.ActionInvocations) > 0 || len(p.Resources()) > 0
+	return p.refreshOnly && len(p.raw.ResourceDrift) > 0 || len(p.raw.ActionInvocations) > 0 || len(p.Resources()) > 0
 }
 
 // ReadsData reports whether any module has a data source or an ephemeral resource, whenever it is read.

@@ -28,12 +28,22 @@ const (
 	Preview Kind = "preview"
 	// Deferred means that the unit cannot be planned before a dependency is applied.
 	Deferred Kind = "deferred"
+	// Unfinished stands in a record until planning the unit has succeeded, so it stays if that fails or never starts.
+	Unfinished Kind = "unfinished"
 )
 
 // Wait names an output that a deferred unit needs to know.
 type Wait struct {
 	Unit   string `json:"unit"`
 	Output string `json:"output"`
+}
+
+// Upstream is a dependency that was planned in the same run, by relative paths.
+type Upstream struct {
+	// Config is its configuration file, from the dependent's folder.
+	Config string `json:"config"`
+	// Plan is its plan file, from the folder of the dependent's.
+	Plan string `json:"plan"`
 }
 
 // Mock notes a dependency whose mock outputs went into a plan.
@@ -52,14 +62,20 @@ type Record struct {
 	Destroy    bool   `json:"destroy,omitempty"`
 	// Mocks is keyed by the dependency's name.
 	Mocks map[string]Mock `json:"mocks,omitempty"`
+	// Overridden names the inputs that the plan's own flags gave other values.
+	Overridden []string `json:"overridden,omitempty"`
 	// Kind is "" for a plan made without propagation.
 	Kind Kind `json:"kind,omitempty"`
 	// Args are the plan's flags, to plan again. They are stored as given.
 	Args []string `json:"args,omitempty"`
 	// Code maps the relative path of each file of the unit's code and configuration to its digest.
 	Code map[string]string `json:"code,omitempty"`
-	// Inputs is the Digest of the inputs.
-	Inputs string `json:"inputs,omitempty"`
+	// Inputs has the Digest of each input of a plan that was saved.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Follows are the direct dependencies that were planned with it and that will or may change.
+	Follows []Upstream `json:"follows,omitempty"`
+	// Applied is set once the plan has been applied from this very folder.
+	Applied bool `json:"applied,omitempty"`
 	// Dependencies maps each dependency's name to the Digest of the outputs used.
 	Dependencies map[string]string `json:"dependencies,omitempty"`
 	HasChanges   bool              `json:"has_changes,omitempty"`

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -118,4 +119,18 @@ func NeedsKnownValues(terraformStderr string) bool {
 		}
 	}
 	return failed
+}
+
+// Complaints returns the errors in the output of a plan with -json, as the text that NeedsKnownValues takes.
+func Complaints(terraformStdout string) string {
+	var text strings.Builder
+	for line := range strings.Lines(terraformStdout) {
+		var message struct {
+			Diagnostic struct{ Severity, Summary, Detail string }
+		}
+		if json.Unmarshal([]byte(line), &message) == nil && message.Diagnostic.Severity == "error" {
+			text.WriteString("\nError: " + message.Diagnostic.Summary + "\n\n" + message.Diagnostic.Detail + "\n")
+		}
+	}
+	return text.String()
 }

@@ -55,8 +55,9 @@ func New(cfg *config.Config, perCall bool) (*Policy, error) {
 	if cfg.RetrySleepIntervalSec != nil {
 		fallback.SleepIntervalSec, perCall = *cfg.RetrySleepIntervalSec, true
 	}
-	if err := check(fallback); err != nil {
-		return nil, fmt.Errorf("retryable_errors, retry_max_attempts or retry_sleep_interval_sec: %w", err)
+	// A pattern of retryable_errors that is invalid only never matches, as in Terragrunt 0.67.
+	if err := check(config.Retry{MaxAttempts: fallback.MaxAttempts, SleepIntervalSec: fallback.SleepIntervalSec}); err != nil {
+		return nil, fmt.Errorf("retry_max_attempts or retry_sleep_interval_sec: %w", err)
 	}
 	switch {
 	case cfg.RetryableErrors != nil:

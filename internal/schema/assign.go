@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,7 +57,11 @@ func assignPlain(pointer any, value cty.Value) (err error) {
 	case *int, **int:
 		err = assignAs(target, value, cty.Number)
 	case *[]string:
-		err = assignAs(target, value, cty.List(cty.String))
+		// The items that are known still tell which files and units are involved.
+		if err = assignAs(target, value, cty.List(cty.String)); errors.Is(err, ErrUnknown) {
+			known := slices.DeleteFunc(value.AsValueSlice(), func(item cty.Value) bool { return !item.IsWhollyKnown() })
+			err = cmp.Or(assignAs(target, cty.TupleVal(known), cty.List(cty.String)), err)
+		}
 	case *map[string]string:
 		err = assignAs(target, value, cty.Map(cty.String))
 	}
@@ -99,7 +104,7 @@ func (b *Block) fromObject(label string, value cty.Value) (reflect.Value, error)
 	for _, field := range b.Fields {
 		item, ok := given[field.Name]
 		if !ok {
-			if field.Required && pointer.Elem().Field(field.Index).Kind() == reflect.String {
+			if field.Required && !field.MayBeEmpty && pointer.Elem().Field(field.Index).Kind() == reflect.String {
 				return pointer, fmt.Errorf("the key %q is required", field.Name)
 			}
 			continue
@@ -122,6 +127,11 @@ func (b *Block) assignByLabel(slice reflect.Value, value cty.Value) error {
 	for _, label := range slices.Sorted(maps.Keys(given)) {
 		if given[label].IsNull() {
 			continue
+		}
+		for i := range slice.Len() {
+			if slice.Index(i).Field(b.Label.Index).String() == label {
+				return fmt.Errorf("there is a block labelled %q as well; remove one of them", label)
+			}
 		}
 		pointer, err := b.fromObject(label, given[label])
 		if errors.Is(err, ErrUnknown) {

@@ -8,6 +8,7 @@
 //	either    a block that may also be written as an attribute
 //	list      labelled blocks that make a list in the value, not a map by label
 //	required  an attribute that must be set
+//	empty     a required attribute that an object may leave out
 //	hidden    left out of the value
 //	absent    left out of the value when unset
 //	computed  part of the value, but never written by the user
@@ -41,7 +42,7 @@ type Field struct {
 	Nested  *Block
 	Default string
 
-	IsBlock, Either, List, Required, Hidden, Absent, Computed bool
+	IsBlock, Either, List, Required, MayBeEmpty, Hidden, Absent, Computed bool
 }
 
 // Of describes the struct type T. The result is immutable, and worth keeping.
@@ -95,6 +96,8 @@ func (f *Field) set(option string) {
 		f.List = true
 	case "required":
 		f.Required = true
+	case "empty":
+		f.MayBeEmpty = true
 	case "hidden":
 		f.Hidden = true
 	case "absent":

@@ -35,8 +35,11 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source, access Access) (rootDir s
 			return "", hideSecrets(fmt.Errorf("fetching %s: %w", s, err), secretsOf(withQuery(s.Root, s.Query)))
 		}
 	}
+	if util.IsFile(rootDir) {
+		return "", fmt.Errorf("source %s is a file; name the folder that holds it", s)
+	}
 	if !util.IsDir(rootDir) {
-		return "", fmt.Errorf("source %s: there is no folder %s", s, rootDir)
+		return "", fmt.Errorf("source %s: there is no folder %s; a module of a registry is written tfr:///NAMESPACE/NAME/SYSTEM?version=V", s, rootDir)
 	}
 	if !util.IsDir(filepath.Join(rootDir, s.Subdir)) {
 		return "", fmt.Errorf("source %s has no folder %s", s, s.Subdir)

@@ -2,14 +2,16 @@
 package stacks
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"golang.org/x/sync/errgroup"
@@ -52,17 +54,10 @@ type Generation struct {
 type generator struct {
 	Tree
 	Generation
-	mu sync.Mutex
-	// origins has, for each nested stack's folder, where it was copied from.
-	origins map[string]origin
-	// declared holds the folder of every member.
-	declared map[string]bool
-}
-
-type origin struct {
-	// dir is the source's folder, within a download if it was remote.
-	dir   string
-	depth int
+	// depths has how deep each nested stack's folder lies.
+	depths map[string]int
+	// declared holds the folder of every member, and bases the StackDir of every stack, that has been generated.
+	declared, bases map[string]bool
 }
 
 // Generate writes the members of every stack, outermost first, and returns what the folder holds afterwards.
@@ -71,7 +66,7 @@ func (t Tree) Generate(ctx context.Context, settings Generation) (discovery.Foun
 	if err != nil || len(found.Stacks) == 0 {
 		return found, err
 	}
-	g := &generator{Tree: t, Generation: settings, origins: map[string]origin{}, declared: map[string]bool{}}
+	g := &generator{Tree: t, Generation: settings, depths: map[string]int{}, declared: map[string]bool{}, bases: map[string]bool{}}
 	if g.Parallelism == 0 {
 		g.Parallelism = 4 * runtime.GOMAXPROCS(0)
 	}
@@ -81,9 +76,13 @@ func (t Tree) Generate(ctx context.Context, settings Generation) (discovery.Foun
 		if err != nil {
 			return found, err
 		}
-		waiting = slices.DeleteFunc(waiting, func(file string) bool { return done[file] })
+		waiting = slices.DeleteFunc(waiting, func(file string) bool { return done[file] || g.isLeftOver(file) })
 		if len(waiting) == 0 {
-			g.warnOfLeftovers(found, done)
+			for _, file := range slices.Concat(found.Units, found.Stacks) {
+				if g.isLeftOver(file) {
+					t.Session.Log.Warnf("%s is no longer in its stack file. It stays, and still runs, until you destroy it and delete the folder.", filepath.Dir(file))
+				}
+			}
 			return found, nil
 		}
 		for _, file := range Outermost(waiting) {
@@ -129,30 +128,26 @@ func above(dir string, dirs map[string]bool) string {
 
 func (g *generator) generate(ctx context.Context, file string) error {
 	dir := filepath.Dir(file)
-	from, nested := g.origins[dir]
-	if from.depth > maxDepth {
+	if g.depths[dir] > maxDepth {
 		return fmt.Errorf("%s: stacks nest more than %d deep; does one contain itself?", file, maxDepth)
 	}
 	members, _, err := g.Session.Stack(ctx, unit.RefOf(file), g.Purpose)
 	if err != nil {
 		return err
 	}
-	if g.Fresh {
+	if g.bases[filepath.Join(dir, eval.StackDir)] = true; g.Fresh {
 		if _, _, err := workdir.Clean(filepath.Join(dir, eval.StackDir)); err != nil {
 			return err
 		}
-	}
-	if !nested {
-		from.dir = dir
 	}
 	g.Session.Log.For(dir).Debugf("Generating %d units and stacks", len(members))
 	failures := make([]error, len(members))
 	var copies errgroup.Group
 	copies.SetLimit(g.Parallelism)
 	for i, member := range members {
-		g.declared[member.Dir] = true
+		g.declared[member.Dir], g.depths[member.Dir] = true, g.depths[dir]+1
 		copies.Go(func() error {
-			if err := g.write(ctx, member, dir, from); err != nil {
+			if err := g.write(ctx, member, dir); err != nil {
 				failures[i] = fmt.Errorf("%s: %s %q: %w", member.At, member.Kind(), member.Label, err)
 			}
 			return nil
@@ -161,10 +156,7 @@ func (g *generator) generate(ctx context.Context, file string) error {
 	return errors.Join(copies.Wait(), errors.Join(failures...))
 }
 
-func (g *generator) write(ctx context.Context, member *eval.Member, base string, parent origin) error {
-	if member.FromOrigin {
-		base = parent.dir
-	}
+func (g *generator) write(ctx context.Context, member *eval.Member, base string) error {
 	address, err := SourceOf(member, base, g.Session.Settings.Source.Map)
 	if err != nil {
 		return err
@@ -177,12 +169,6 @@ func (g *generator) write(ctx context.Context, member *eval.Member, base string,
 	if err := g.validate(member, from); err != nil {
 		return err
 	}
-	if member.IsStack {
-		g.mu.Lock()
-		g.origins[member.Dir] = origin{from, parent.depth + 1}
-		g.mu.Unlock()
-	}
-
 	files := ownFiles(member)
 	if err := workdir.Mirror(ctx, g.Session.Log, from, member.Dir, slices.Sorted(maps.Keys(files))...); err != nil {
 		return err
@@ -192,12 +178,35 @@ func (g *generator) write(ctx context.Context, member *eval.Member, base string,
 			return err
 		}
 	}
-	return nil
+	return noteOrigin(member, address)
+}
+
+// noteOrigin keeps a member's source beside a configuration that has relative sources start there.
+func noteOrigin(member *eval.Member, address source.Source) error {
+	path := filepath.Join(member.Dir, source.OriginFile)
+	if text, err := util.ReadFile(member.File()); err != nil || !bytes.Contains(text, []byte("update_source_with_cas")) {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	origin, err := address.Origin(member.Dir)
+	if err != nil {
+		return err
+	}
+	return util.WriteFile(path, origin, 0o600)
 }
 
 // SourceOf returns where a member is copied from. A folder that exists wins over any other reading of the address.
 func SourceOf(member *eval.Member, base string, sourceMap map[string]string) (source.Source, error) {
-	address := source.Remap(member.Source, sourceMap)
+	address := member.Source
+	if member.FromOrigin {
+		var err error
+		if address, err = source.FromOrigin(base, address); err != nil {
+			return source.Source{}, err
+		}
+	}
+	address = source.Remap(address, sourceMap)
 	if local := util.Abs(base, address); util.IsDir(local) {
 		return source.Parse(local, local)
 	}
@@ -240,16 +249,9 @@ func ownFiles(member *eval.Member) map[string][]byte {
 	return files
 }
 
-// warnOfLeftovers names the generated folders that no block stands for any more.
-func (g *generator) warnOfLeftovers(found discovery.Found, generated map[string]bool) {
-	bases := map[string]bool{}
-	for file := range generated {
-		bases[filepath.Join(filepath.Dir(file), eval.StackDir)] = true
-	}
-	for _, file := range slices.Concat(found.Units, found.Stacks) {
-		dir := filepath.Dir(file)
-		if base := above(dir, bases); base != "" && !g.declared[dir] && len(above(dir, g.declared)) < len(base) {
-			g.Session.Log.Warnf("%s is no longer in its stack file. It stays, and still runs, until you destroy it and delete the folder.", dir)
-		}
-	}
+// isLeftOver reports whether a configuration lies in a generated folder that no block stands for any more.
+func (g *generator) isLeftOver(file string) bool {
+	dir := filepath.Dir(file)
+	base := above(dir, g.bases)
+	return base != "" && !g.declared[dir] && len(above(dir, g.declared)) < len(base)
 }

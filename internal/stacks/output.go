@@ -126,7 +126,7 @@ func (t Tree) read(ctx context.Context, u *placed, wanted []string, hideSecrets 
 	ref := unit.RefOf(u.File())
 	opened, err := t.Session.Open(ctx, ref, t.Purpose)
 	if err == nil {
-		err = opened.Evaluate(eval.Gates)
+		err = opened.Evaluate(eval.Exclude)
 	}
 	if err != nil || opened.Config.Exclude.AppliesTo("output") {
 		return err

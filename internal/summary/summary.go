@@ -112,6 +112,7 @@ func (s Summary) report() report {
 			secrets = append(secrets, unit.Plan.Secrets()...)
 		}
 	}
+	secrets = append(secrets, s.formerSecrets(plans.NewMasker(secrets))...)
 	r := report{FormatVersion: formatVersion, Rows: []row{}, mask: plans.NewMasker(secrets)}
 	for _, unit := range s.Units {
 		r.add(unit)

@@ -135,6 +135,17 @@ func (c Command) WithExtra(words []string) Command {
 	return c
 }
 
+// Only returns the command with no flags but the named ones.
+func (c Command) Only(names ...string) Command {
+	var others []string
+	for _, f := range c.flags() {
+		if !slices.Contains(names, f.name) {
+			others = append(others, f.name)
+		}
+	}
+	return c.Without(others...)
+}
+
 // IsForOneState reports whether the command makes no sense in several units at once.
 func (c Command) IsForOneState() bool {
 	return slices.Contains([]string{"import", "taint", "untaint", "console", "force-unlock"}, c.Name)

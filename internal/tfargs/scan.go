@@ -79,6 +79,8 @@ func scan(words []string) arguments {
 			a.separated = true
 			a.operands = append(a.operands, words[1:]...)
 			return a
+		case word == "":
+			// A conditional in extra_arguments, or a shell variable that is not set, leaves one behind.
 		case name == "":
 			a.operands = append(a.operands, word)
 		case Span(words) == 2:

@@ -97,6 +97,9 @@ func (u *Unit) compose(typed tfargs.Command) (command tfargs.Command, plan strin
 	}
 	operands := typed.WithExtra(extra).Operands()
 	index := slices.IndexFunc(operands, func(operand string) bool { return !util.IsDir(u.findOperand(operand)) })
+	if named := tfargs.FromEnv(with(u.env, u.extraEnv("apply")), "apply").Operands(); index < 0 && typed.Name == "apply" && len(named) > 0 {
+		return typed.WithExtra(tfargs.WithoutVars(extra)), util.Abs(u.place.Run, named[0])
+	}
 	if index < 0 {
 		typed = destroyForm(typed)
 		return typed.WithExtra(u.extraWords(typed.Name)), ""

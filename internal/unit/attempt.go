@@ -51,7 +51,7 @@ func (u *Unit) attempt(ctx context.Context, step func() error) (Handling, error)
 		if err == nil || final || ctx.Err() != nil || u.policy == nil {
 			return Handling{Retried: attempt > 1}, err
 		}
-		text := failureText(err, false)
+		text := failureText(err)
 		// An error that is ignored would pass for "no outputs" in a dependency, and let mocks in.
 		if block := u.policy.Ignored(text); block != nil && !u.purpose.asDependency {
 			return Handling{Ignored: block}, u.ignore(block, err)

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/remote"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // backendConfig returns the unit's remote_state, checked, or nil if it has none.
@@ -34,7 +37,7 @@ func (u *Unit) backendConfig() (*backend.Config, error) {
 // Backend returns where the unit's state is stored, acting as the unit's role. It is nil without remote_state, and the
 // error is remote.ErrUnmanaged for a backend that only Terraform knows.
 func (u *Unit) Backend(ctx context.Context) (remote.Backend, error) {
-	if err := u.Evaluate(eval.Early | placeParts); err != nil {
+	if err := u.Evaluate(eval.Early | eval.RoleSession | placeParts); err != nil {
 		return nil, err
 	}
 	if len(u.Holes(eval.RemoteState|eval.Source|eval.DownloadDir)) > 0 {
@@ -110,9 +113,26 @@ func (u *Unit) movedError(state *initState) error {
 	return finalError{fmt.Errorf("%s: %s", u.Dir, state.change.Message())}
 }
 
+// backendOverrides returns a digest of the -backend-config that an init has from the user, or "" if it has none.
+func (u *Unit) backendOverrides(c *call) string {
+	var texts []string
+	for _, value := range slices.Concat(tfargs.FromEnv(c.env, c.Name).Values("backend-config"), c.Values("backend-config")) {
+		// A secret that has been renewed moves nothing.
+		if key, _, _ := strings.Cut(value, "="); backend.IsSecret(key) && key != value {
+			value = key
+		}
+		content, _ := util.ReadFile(util.Abs(u.place.Run, value)) // Most values are no file.
+		texts = append(texts, value, string(content))
+	}
+	if texts == nil {
+		return ""
+	}
+	return digest([]byte(strings.Join(texts, "\x00")))
+}
+
 // setUpBackend checks remote_state against the code and the last init, adds what init needs for it to the call, and
 // bootstraps if that is asked for.
-func (u *Unit) setUpBackend(ctx context.Context, c *call, state *initState) error {
+func (u *Unit) setUpBackend(ctx context.Context, c *call, state *initState, overrides string) error {
 	if state.backend == nil {
 		return nil
 	}
@@ -132,6 +152,11 @@ func (u *Unit) setUpBackend(ctx context.Context, c *call, state *initState) erro
 	case state.change.Kind == backend.Location && !decided:
 		return u.movedError(state)
 	case state.change.Kind == backend.Settings && !decided:
+		// -reconfigure would also swallow a move by the settings that do not come from remote_state.
+		if last := state.record; last.Passed != nil && (last.Overrides != overrides || !generated && last.Backend != state.needs.BackendFingerprint) {
+			return finalError{fmt.Errorf("%s: %s\nthe backend block or your own -backend-config differs from the last init too, so the state may have moved; "+
+				"run `terragrunt init` with -reconfigure or -migrate-state, and with the -backend-config that you want", u.Dir, state.change.Message())}
+		}
 		c.Command = c.With("-reconfigure")
 	}
 	if !u.bootstraps() || backend.SkipsBackend(c.allWords()) {
@@ -146,7 +171,7 @@ func (u *Unit) setUpBackend(ctx context.Context, c *call, state *initState) erro
 
 // afterFailedInit explains an init that failed for want of a bucket. It returns nil if the bucket has now been made.
 func (u *Unit) afterFailedInit(ctx context.Context, c *call, failed error) error {
-	if !u.hasBucket() || ctx.Err() != nil || !strings.Contains(strings.ToLower(failureText(failed, false)), "bucket") {
+	if !u.hasBucket() || ctx.Err() != nil || !strings.Contains(strings.ToLower(failureText(failed)), "bucket") {
 		return failed
 	}
 	store, err := u.openBackend(c.env)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -74,6 +76,23 @@ func (u *Unit) isPlainBinary() bool {
 	return name == "tofu" || name == "terraform"
 }
 
+// isScript reports whether the unit's binary starts with #!. Version managers install such scripts, and so do people
+// who wrap Terraform under its own name.
+func (u *Unit) isScript() bool {
+	path, err := u.program()
+	if err != nil {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 2)
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == "#!"
+}
+
 // version asks the binary for its version, once a session.
 func (u *Unit) version(ctx context.Context) (binaryVersion, error) {
 	path, err := u.program()
@@ -122,6 +141,15 @@ func (u *Unit) checkConstraints(ctx context.Context) error {
 	}
 	_, err := u.program()
 	return err
+}
+
+// checkOldest applies the default constraint. It is called before a fetch or an init, so a warm run starts no process for it.
+func (u *Unit) checkOldest(ctx context.Context) error {
+	// A binary with a relative path may be one that the source has yet to bring.
+	if _, err := u.program(); err != nil || !u.runsTerraform || u.Config.TerraformVersionConstraint != "" {
+		return nil
+	}
+	return u.checkVersion(ctx, oldestTerraform)
 }
 
 func (u *Unit) checkVersion(ctx context.Context, constraint string) error {

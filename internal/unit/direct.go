@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,10 +33,16 @@ func (r *reader) readDirectly(ctx context.Context) (state tfstate.State, ok bool
 		obstacle = r.recordObstacle()
 	}
 	if obstacle == "" {
-		if state, err = r.readStored(ctx); err == nil {
+		switch state, err = r.readStored(ctx); {
+		case err == nil:
 			return state, true, nil
+		case !errors.Is(err, remote.ErrNoState):
+			obstacle = err.Error()
+		default:
+			if obstacle = r.absenceObstacle(ctx); obstacle == "" {
+				return tfstate.State{}, true, nil
+			}
 		}
-		obstacle = err.Error()
 	}
 	r.Log.Debugf("Asking %s for the outputs, since %s", r.Binary(), obstacle)
 	return tfstate.State{}, false, nil
@@ -52,12 +59,33 @@ func (r *reader) readStored(ctx context.Context) (tfstate.State, error) {
 		return tfstate.State{}, err
 	}
 	document, err := store.Read(ctx, r.workspace())
-	if errors.Is(err, remote.ErrNoState) {
-		return tfstate.State{}, nil
-	} else if err != nil {
+	if err != nil {
 		return tfstate.State{}, err
 	}
 	return tfstate.Parse(document)
+}
+
+// absenceObstacle returns a reason to doubt that a state that was not found does not exist. That answer lets mocks in,
+// so it is worth a closer look than one that finds a state.
+func (r *reader) absenceObstacle(ctx context.Context) string {
+	if r.isScript() {
+		return "its binary is a script, which may keep the state elsewhere"
+	}
+	if r.Config.RemoteState == nil {
+		return ""
+	}
+	// If the source cannot be had, the unit cannot have been applied with it either.
+	if _, local := r.place.source.LocalDir(); !local && !r.filled && !r.needsOutputs() && r.afterReading(ctx) == nil && r.Fill(ctx) == nil {
+		if obstacle := r.codeObstacle(); obstacle != "" {
+			return obstacle
+		}
+	}
+	for _, dir := range []string{r.place.Run, r.Dir} {
+		if info, err := os.Stat(filepath.Join(dir, "terraform.tfstate")); err == nil && info.Size() > 0 && !r.hasRelativeState() {
+			return "it has a local state that may not have been migrated yet"
+		}
+	}
+	return ""
 }
 
 func (r *reader) dataDir() string {
@@ -85,25 +113,34 @@ func (r *reader) configObstacle() string {
 	case settings == nil:
 		settings = &backend.Config{Type: "local"}
 	}
-	for _, command := range []string{readConfigCommand, fetchCommand, "init", "output"} {
-		if len(r.hooks(command, "", nil).names()) > 0 || r.hooksNeedOutputs(command) {
-			return "it has a hook on " + command
-		}
+	if obstacle := r.hookObstacle(); obstacle != "" {
+		return obstacle
+	}
+	for _, command := range []string{"init", "output"} {
 		words := tfargs.FromEnv(r.baseEnv, command)
 		for _, block := range r.extraBlocks(command) {
-			unknown := slices.ContainsFunc(r.Holes(eval.Terraform), func(hole eval.Hole) bool { return hole.Label == block.Name })
-			if words = words.WithExtra(block.Arguments); unknown || len(block.EnvVars) > 0 {
-				return "it has env_vars or unknown arguments for " + command
+			if words = words.WithExtra(block.Arguments); len(block.EnvVars) > 0 {
+				return "it has env_vars for " + command
 			}
 		}
 		if words.Has("backend-config") || words.Has("state") || words.Has("chdir") {
 			return "its arguments for " + command + " may name another state"
 		}
 	}
-	if slices.ContainsFunc(r.Holes(eval.Terraform), func(hole eval.Hole) bool { return hole.Attribute == "commands" }) {
-		return "it is not known which commands its extra_arguments are for"
+	if r.hasUnknownArguments() {
+		return "some of its extra_arguments are not known"
 	}
 	return backend.DirectReadObstacle(*settings, r.baseEnv)
+}
+
+// hookObstacle names a hook that would run on the way to the outputs, and may select a workspace or move a file.
+func (r *reader) hookObstacle() string {
+	for _, command := range []string{readConfigCommand, fetchCommand, "init", "output"} {
+		if len(r.hooks(command, "", nil).names()) > 0 || r.hooksNeedOutputs(command) {
+			return "it has a hook on " + command
+		}
+	}
+	return ""
 }
 
 // hasRelativeState reports whether the state is a file whose place depends on the run folder.
@@ -131,15 +168,18 @@ func (r *reader) isReadableUnfilled() bool {
 	if state.Backend == "local" && r.workspace() != "default" && !filepath.IsAbs(textOf(state.Config["workspace_dir"])) {
 		return false
 	}
+	return !r.codeAtHandMayRedirect()
+}
+
+// codeAtHandMayRedirect looks, without fetching anything, for code that has a say in where the state is.
+func (r *reader) codeAtHandMayRedirect() bool {
 	code := r.place.Run
 	if root, local := r.place.source.LocalDir(); local {
-		if code = filepath.Join(root, filepath.FromSlash(r.place.source.Subdir)); !util.IsDir(code) {
-			return false
-		}
+		code = filepath.Join(root, filepath.FromSlash(r.place.source.Subdir))
 	}
-	return !slices.ContainsFunc([]string{r.Dir, code}, func(dir string) bool {
+	return slices.ContainsFunc([]string{r.Dir, code}, func(dir string) bool {
 		module, err := r.session.Code.Read(dir)
-		return err == nil && mayRedirect(module)
+		return err == nil && (mayRedirect(module) || r.Config.RemoteState.Generate == nil && module.Backend != nil && !module.Backend.Empty)
 	})
 }
 
@@ -180,7 +220,7 @@ func (r *reader) recordObstacle() string {
 	}
 	record := readInitRecord(r.dataDir())
 	change, err := backend.Compare(*settings, r.dataDir(), record.Passed)
-	if err != nil || change.Kind == backend.Settings || change.Kind == backend.Location || record.Overridden {
+	if err != nil || change.Kind == backend.Settings || change.Kind == backend.Location || record.Overrides != "" {
 		return "it was initialised with other backend settings"
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/backend"
@@ -27,6 +28,8 @@ type Options struct {
 	Quiet bool
 	// Inspect has a plan read back as JSON, saving it to a temporary file if need be.
 	Inspect bool
+	// Withhold names inputs that have changed since the saved plan was made, which has its own values for them.
+	Withhold []string
 }
 
 // Result is how a command succeeded.
@@ -55,6 +58,8 @@ type call struct {
 	dataDir string
 	// plan is the saved plan that is applied, or "".
 	plan string
+	// withheld are the variables of env that only hooks get.
+	withheld []string
 }
 
 // newCall adds extra_arguments and inputs to a command. outer is the env_vars of the command that an automatic init is for.
@@ -101,11 +106,12 @@ func (u *Unit) execute(ctx context.Context, c *call, options Options, result *Re
 	if c.Name == "init" {
 		return u.initAsked(ctx, c, options)
 	}
-	if err := u.refuse(c); err != nil {
+	record, err := u.refuse(c)
+	if err != nil {
 		return finalError{err}
 	}
-	if err := u.autoInit(ctx, c); err != nil {
-		return err
+	if c.plan != "" {
+		u.withholdOverridden(c, record, options.Withhold)
 	}
 	hooks := u.hooksFor(c, options)
 	if _, saves := c.Value("out"); saves && c.Name == "plan" && len(u.unknownInputs(c)) > 0 {
@@ -113,42 +119,40 @@ func (u *Unit) execute(ctx context.Context, c *call, options Options, result *Re
 		hooks.after = nil
 	}
 	return u.withVarFiles(ctx, c, func() error {
-		return hooks.around(ctx, func() error {
+		if err := u.autoInit(ctx, c); err != nil {
+			return err
+		}
+		return hooks.around(ctx, func() (err error) {
 			if c.Name == "plan" {
 				return u.plan(ctx, c, options, result)
 			}
-			var err error
 			result.Code, err = u.terraform(ctx, c, u.place.Run, u.outputFor(c, options))
 			if err == nil && c.Name == "providers" && c.Sub == "lock" {
-				err = u.locked(ctx, u.copyLockFile)
+				err = u.copyLockFile()
 			}
 			return err
 		})
 	})
 }
 
-// refuse returns why a command must not run, if it must not.
-func (u *Unit) refuse(c *call) error {
-	var record *plans.Record
+// refuse returns why a command must not run, if it must not, and the record of the plan that it applies, if there is one.
+func (u *Unit) refuse(c *call) (record *plans.Record, err error) {
 	if c.plan != "" {
-		var err error
 		if record, err = plans.ReadRecord(c.plan); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if isTrue(u.Config.PreventDestroy) && (c.Destroys(c.env) || record != nil && record.Destroy) {
-		return PreventedError(u.File)
+		return nil, fmt.Errorf("%s has prevent_destroy = true, so it is not destroyed; remove that if it should be", u.File)
 	}
-	return u.checkMocks(c.plan, record)
-}
-
-// PreventedError is the refusal to destroy the unit that has this configuration.
-func PreventedError(file string) error {
-	return fmt.Errorf("%s has prevent_destroy = true, so it is not destroyed; remove that if it should be", file)
+	return record, u.CheckMocks(c.plan, record)
 }
 
 func (u *Unit) hooksFor(c *call, options Options) *hooks {
 	hooks := u.hooks(c.Name, u.place.Run, c.env)
+	if len(hooks.names()) > 0 {
+		hooks.env = with(c.env, u.holding(u.useLock()))
+	}
 	hooks.offStdout = hooks.offStdout || options.Capture != nil || options.Quiet
 	return hooks
 }
@@ -173,7 +177,7 @@ func (u *Unit) terraform(ctx context.Context, c *call, dir string, to output) (c
 	}
 	words := c.Words()
 	to.call = logfmt.Call{Path: u.Binary(), Args: words, AutoInit: to.call.AutoInit}
-	command := shell.Command{Path: path, Args: words, Dir: dir, Env: u.terraformEnv(c)}
+	command := shell.Command{Path: path, Args: words, Dir: dir, Env: c.terraformEnv()}
 	for attempt := 1; ; attempt++ {
 		u.Log.Debugf("Running %s %s in %s", u.Binary(), strings.Join(backend.Redact(words), " "), dir)
 		if buffer, ok := to.stdout.(*bytes.Buffer); ok {
@@ -187,24 +191,43 @@ func (u *Unit) terraform(ctx context.Context, c *call, dir string, to output) (c
 		case failed.Code == 2 && c.isDetailed():
 			return 2, nil
 		}
-		failed.Path = u.Binary() + " " + c.Name
+		failed.Path = strings.TrimSpace(u.Binary() + " " + c.Name + " " + c.Sub)
 		if err := u.awaitRetry(ctx, u.policy.RetriedCall(failed.stderr, failed.stdout), attempt, err); err != nil {
 			return 0, err
 		}
 	}
 }
 
-// terraformEnv is the call's environment less the inputs that would make OpenTofu refuse a saved plan: those that
-// extra_arguments overrode when it was made, and that no longer are.
-func (u *Unit) terraformEnv(c *call) map[string]string {
-	if c.plan == "" {
+// withholdOverridden keeps from Terraform the inputs that flags overrode when a saved plan was made. Those flags are gone
+// now, and OpenTofu refuses a variable that differs from the plan's.
+func (u *Unit) withholdOverridden(c *call, record *plans.Record, more []string) {
+	names := u.namesInArguments(tfargs.Parse([]string{"plan"}).WithExtra(u.extraWords("plan")))
+	if record != nil {
+		more = slices.Concat(more, record.Overridden)
+	}
+	for _, name := range more {
+		names[name] = true
+	}
+	for name := range names {
+		if variable := declared(c.module, name); variable == nil || variable.Ephemeral {
+			continue
+		}
+		if _, isInput := c.inputs.env[variablePrefix+name]; isInput {
+			c.withheld = append(c.withheld, variablePrefix+name)
+		}
+		delete(c.inputs.null, name)
+		delete(c.inputs.large, name)
+	}
+}
+
+// terraformEnv returns the environment of Terraform itself.
+func (c *call) terraformEnv() map[string]string {
+	if c.withheld == nil {
 		return c.env
 	}
 	env := maps.Clone(c.env)
-	for name := range u.namesInArguments(tfargs.Parse([]string{"plan"}).WithExtra(u.extraWords("plan"))) {
-		if variable := declared(c.module, name); variable != nil && !variable.Ephemeral && c.inputs.env[variablePrefix+name] == env[variablePrefix+name] {
-			delete(env, variablePrefix+name)
-		}
+	for _, name := range c.withheld {
+		delete(env, name)
 	}
 	return env
 }
@@ -214,16 +237,24 @@ func (u *Unit) terraformEnv(c *call) map[string]string {
 func (u *Unit) Exec(ctx context.Context, words []string, inRunDir bool) error {
 	_, err := u.attempt(ctx, func() error {
 		c, err := u.newCall(tfargs.Parse([]string{execCommand}), nil)
-		dir := u.Dir
-		if err == nil && inRunDir {
-			dir, err = u.place.Run, u.autoInit(ctx, c)
-		}
 		if err != nil {
 			return err
 		}
-		command := shell.Command{Path: words[0], Args: words[1:], Dir: dir, Env: c.env}
+		dir := u.Dir
+		if inRunDir {
+			dir = u.place.Run
+		}
+		command := shell.Command{Path: words[0], Args: words[1:], Dir: dir, Env: with(c.env, u.holding(u.useLock()))}
+		for _, name := range slices.Sorted(maps.Keys(c.inputs.oversized)) {
+			u.Log.Warnf("The input %s is too large for the environment, so %s does not get it", name, words[0])
+		}
 		to := output{call: logfmt.Call{Hook: true}, terminal: u.session.Stdout != nil && u.session.Asker.OnTerminal()}
 		return u.withVarFiles(ctx, c, func() error {
+			if inRunDir {
+				if err := u.autoInit(ctx, c); err != nil {
+					return err
+				}
+			}
 			return u.hooksFor(c, Options{}).around(ctx, func() error { return u.run(ctx, command, to) })
 		})
 	})

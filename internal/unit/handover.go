@@ -4,9 +4,11 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/tfargs"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // handoverFile, in the data folder, holds the inputs that no command line can.
@@ -27,10 +29,11 @@ func (u *Unit) HandOver(ctx context.Context, command string) (*Handover, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := u.refuse(c); err != nil {
+	if _, err := u.refuse(c); err != nil {
 		return nil, err
 	}
-	if _, err := u.attempt(ctx, func() error { return u.autoInit(ctx, c) }); err != nil {
+	initialise := func() error { return u.autoInit(ctx, c) }
+	if _, err := u.attempt(ctx, func() error { return u.withVarFiles(ctx, c, initialise) }); err != nil {
 		return nil, err
 	}
 	handover := &Handover{Dir: u.place.Run, DataDir: c.dataDir, Env: map[string]string{}, Vars: map[string]string{}, Args: c.Args()}
@@ -49,10 +52,21 @@ func (u *Unit) HandOver(ctx context.Context, command string) (*Handover, error) 
 	if handover.Binary, err = u.program(); err != nil {
 		return nil, err
 	}
+	// In a run, the automatic files that Terraform loads after ours win over a null.
+	later := slices.DeleteFunc(u.automaticFiles().Flags(), func(flag string) bool {
+		return flag < "-var-file="+nullInputsFile || !strings.Contains(flag, ".auto.tfvars")
+	})
+	for name := range u.namesInArguments(tfargs.Parse([]string{"plan"}).With(later...)) {
+		delete(c.inputs.null, name)
+	}
 	if maps.Copy(c.inputs.large, c.inputs.null); len(c.inputs.large) == 0 {
 		return handover, nil
 	}
 	path := filepath.Join(c.dataDir, handoverFile)
 	handover.Args = append([]string{"-var-file=" + path}, handover.Args...)
-	return handover, writeVarFile(path, c.inputs.large)
+	text, err := varFileText(c.inputs.large)
+	if err != nil {
+		return nil, err
+	}
+	return handover, util.WriteFile(path, text, 0o600)
 }

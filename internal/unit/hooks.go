@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/terragrunt/terragrunt/config"
@@ -65,29 +64,6 @@ func (u *Unit) hooksNeedOutputs(commands ...string) bool {
 	})
 }
 
-func (u *Unit) checkHooks() error {
-	block, unknown := u.terraformBlock(), len(u.Holes(eval.Terraform)) > 0
-	check := func(name string, execute []string) error {
-		if !unknown && (len(execute) == 0 || execute[0] == "") {
-			return fmt.Errorf("%s: the hook %q has nothing to execute; give it a program", u.File, name)
-		}
-		return nil
-	}
-	var err error
-	for _, hook := range slices.Concat(block.BeforeHooks, block.AfterHooks) {
-		err = errors.Join(err, check(hook.Name, hook.Execute))
-	}
-	for _, hook := range block.ErrorHooks {
-		err = errors.Join(err, check(hook.Name, hook.Execute))
-		for _, pattern := range hook.OnErrors {
-			if _, invalid := regexp.Compile(pattern); invalid != nil {
-				err = errors.Join(err, fmt.Errorf("%s: on_errors of the hook %q: %w", u.File, hook.Name, invalid))
-			}
-		}
-	}
-	return err
-}
-
 // around runs the before hooks, the action unless one of them failed, the after hooks, and then the error hooks.
 // The first failure comes first in the error.
 func (h *hooks) around(ctx context.Context, action func() error) error {
@@ -98,7 +74,10 @@ func (h *hooks) around(ctx context.Context, action func() error) error {
 	if err = h.runEach(ctx, h.after, err); err == nil || ctx.Err() != nil {
 		return err
 	}
-	text := retry.Uncoloured(failureText(err, true))
+	text := Describe(err)
+	for _, failed := range failures(err) {
+		text += "\n" + retry.Uncoloured(failed.stdout)
+	}
 	for _, hook := range h.onError {
 		if retry.MatchesAny(hook.OnErrors, text) {
 			failed := h.run(ctx, config.Hook{Name: hook.Name, Execute: hook.Execute, WorkingDir: hook.WorkingDir, SuppressStdout: hook.SuppressStdout})
@@ -120,7 +99,7 @@ func (h *hooks) runEach(ctx context.Context, list []config.Hook, err error) erro
 func (h *hooks) run(ctx context.Context, hook config.Hook) error {
 	u := h.unit
 	if len(hook.Execute) == 0 {
-		return fmt.Errorf("%s: the hook %q has nothing to execute; give it a program", u.File, hook.Name)
+		return fmt.Errorf("%s: the program of the hook %q is not known yet", u.File, hook.Name)
 	}
 	u.Log.Infof("Running the hook %s", hook.Name)
 	command := shell.Command{
@@ -138,7 +117,7 @@ func (h *hooks) run(ctx context.Context, hook config.Hook) error {
 		err = u.run(ctx, command, output)
 	}
 	if err != nil {
-		return fmt.Errorf("the hook %q failed: %w", hook.Name, err)
+		return fmt.Errorf("%s: the hook %q failed: %w", u.File, hook.Name, err)
 	}
 	return nil
 }

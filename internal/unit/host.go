@@ -74,7 +74,16 @@ func (h *host) run(program eval.Program) (string, error) {
 }
 
 func (h *host) Decrypt(path string) (string, error) {
-	return h.unit.session.cloud.Decrypt(h.ctx, path, h.unit.baseEnv)
+	text, err := h.unit.session.cloud.Decrypt(h.ctx, path, h.unit.baseEnv)
+	h.unit.session.secrets.addDecrypted(text)
+	return text, err
+}
+
+func (h *host) Sibling(file string) (eval.Request, error) {
+	other := &Unit{Ref: RefOf(file), Log: h.unit.Log, session: h.unit.session, purpose: h.unit.purpose}
+	var err error
+	other.baseEnv, err = other.authenticate(h.ctx)
+	return other.request(h.ctx, file), err
 }
 
 // probed evaluates some parts of the unit afresh, without asking the question that this is to answer.
@@ -133,7 +142,7 @@ func (h *host) identityEnv() (map[string]string, error) {
 	if h.unit.purpose.probe&roleProbe != 0 || hasKeys && !h.unit.session.Settings.Legacy {
 		return env, nil
 	}
-	u, err := h.probed(roleProbe, eval.Role)
+	u, err := h.probed(roleProbe, eval.Role|eval.RoleSession)
 	if err == nil {
 		err = u.assumeRole(h.ctx)
 	}

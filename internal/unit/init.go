@@ -38,8 +38,8 @@ type initRecord struct {
 	Lock    string `json:"lock"`
 	// Passed is the remote_state of the last init that set up the backend.
 	Passed *backend.Passed `json:"passed,omitempty"`
-	// Overridden says that this init also had a -backend-config of the user's.
-	Overridden bool `json:"overridden,omitempty"`
+	// Overrides is a digest of the user's own -backend-config in that init, or "" if there was none.
+	Overrides string `json:"overrides,omitempty"`
 }
 
 func readInitRecord(dataDir string) initRecord {
@@ -136,7 +136,7 @@ func (u *Unit) initDue(ctx context.Context, c *call) (state *initState, reason s
 	return state, reason, err
 }
 
-// autoInit initialises the run folder for a call, if that is due.
+// autoInit initialises the run folder for a call, if that is due. It runs inside withVarFiles.
 func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 	if outer.Name == "version" || outer.Name == "fmt" && u.place.sourceless {
 		return nil
@@ -154,7 +154,7 @@ func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 	if reason == "" {
 		return err
 	}
-	if u.session.Settings.NoAutoInit {
+	if u.session.Settings.NoAutoInit && !u.purpose.asDependency {
 		if state.backend != nil && state.change.Kind == backend.Location && usesBackend(outer.Name) {
 			return u.movedError(state)
 		}
@@ -181,7 +181,12 @@ func (u *Unit) autoInit(ctx context.Context, outer *call) error {
 
 // initAsked runs an init that the user typed.
 func (u *Unit) initAsked(ctx context.Context, c *call, options Options) error {
-	return u.locked(ctx, func() error {
+	return u.withVarFiles(ctx, c, func() error {
+		unlock, err := u.lock(ctx)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		state, err := u.readInitState(c)
 		if err != nil {
 			return err
@@ -192,15 +197,12 @@ func (u *Unit) initAsked(ctx context.Context, c *call, options Options) error {
 
 // initialise runs an init with its hooks, and records it. The caller holds the unit's lock.
 func (u *Unit) initialise(ctx context.Context, c *call, state *initState, hooks *hooks, to output) error {
-	if u.Config.TerraformVersionConstraint == "" {
-		if err := u.checkVersion(ctx, oldestTerraform); err != nil {
-			return err
-		}
+	if err := u.checkOldest(ctx); err != nil {
+		return err
 	}
 	record := state.record
-	record.Overridden = c.Has("backend-config") || tfargs.FromEnv(c.env, c.Name).Has("backend-config") ||
-		record.Overridden && backend.SkipsBackend(c.allWords())
-	if err := u.setUpBackend(ctx, c, state); err != nil {
+	overrides := u.backendOverrides(c)
+	if err := u.setUpBackend(ctx, c, state, overrides); err != nil {
 		return err
 	}
 	if record.Complete {
@@ -209,10 +211,11 @@ func (u *Unit) initialise(ctx context.Context, c *call, state *initState, hooks 
 			return err
 		}
 	}
-	hooks.env = with(hooks.env, u.heldLock())
-	err := u.withVarFiles(ctx, c, func() error {
-		return hooks.around(ctx, func() error { return u.runInit(ctx, c, state, to, &record) })
-	})
+	if !backend.SkipsBackend(c.allWords()) {
+		record.Overrides = overrides
+	}
+	hooks.env = with(hooks.env, u.holding(u.turnLock(), u.useLock()))
+	err := hooks.around(ctx, func() error { return u.runInit(ctx, c, state, to, &record) })
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}

@@ -29,10 +29,14 @@ const (
 
 // environmentLimits returns how many bytes one input, and all inputs together, may take in the environment.
 func environmentLimits() (each, total int) {
-	if runtime.GOOS == "windows" {
-		return 32_000, 512 << 10
+	// The totals leave room for the other variables and the arguments, under Linux's 2 MiB and the 1 MiB of macOS.
+	switch runtime.GOOS {
+	case "linux":
+		return 128<<10 - 1, 1536 << 10
+	case "windows":
+		return 32_000, 768 << 10
 	}
-	return 128<<10 - 1, 512 << 10
+	return 128<<10 - 1, 768 << 10
 }
 
 // inputs are a unit's inputs, sorted by the way that they take to Terraform.
@@ -41,6 +45,8 @@ type inputs struct {
 	env map[string]string
 	// null and large go through variable files.
 	null, large map[string]cty.Value
+	// oversized names all that did not fit in the environment, whether or not Terraform needs them.
+	oversized map[string]bool
 	// unknown are those that cannot be passed at all.
 	unknown map[string]cty.Value
 }
@@ -63,6 +69,19 @@ func encodeInput(value cty.Value, variable *tfcode.Variable) (string, error) {
 		text = strings.NewReplacer("$${", "$${", "${", "$${", "%%{", "%%{", "%{", "%%{").Replace(text)
 	}
 	return text, nil
+}
+
+// unescaped returns a value as Terraform would read it from encodeInput's text, where an escaped marker loses its escape.
+func unescaped(value cty.Value) cty.Value {
+	unescape := strings.NewReplacer("$${", "${", "%%{", "%{")
+	// The callback returns no error, so neither does Transform.
+	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if text := textOf(part); text != "" {
+			return cty.StringVal(unescape.Replace(text)), nil
+		}
+		return part, nil
+	})
+	return value
 }
 
 // asParsed returns the value that Terraform makes of a TF_VAR_ variable's text.
@@ -90,7 +109,10 @@ func declared(module *tfcode.Module, name string) *tfcode.Variable {
 
 // sortInputs decides how each input travels, given the variables that win over inputs.
 func (u *Unit) sortInputs(module *tfcode.Module, env map[string]string) (*inputs, error) {
-	sorted := &inputs{env: map[string]string{}, null: map[string]cty.Value{}, large: map[string]cty.Value{}, unknown: map[string]cty.Value{}}
+	sorted := &inputs{
+		env: map[string]string{}, oversized: map[string]bool{},
+		null: map[string]cty.Value{}, large: map[string]cty.Value{}, unknown: map[string]cty.Value{},
+	}
 	var names []string
 	total := 0
 	for name, value := range u.Config.Inputs {
@@ -104,7 +126,7 @@ func (u *Unit) sortInputs(module *tfcode.Module, env map[string]string) (*inputs
 		case overridden:
 		case !value.IsWhollyKnown():
 			if variable != nil {
-				sorted.unknown[name] = value
+				sorted.unknown[name] = unescaped(value)
 			}
 		default:
 			text, err := encodeInput(value, variable)
@@ -129,6 +151,7 @@ func (u *Unit) moveLargeInputs(sorted *inputs, names []string, total int, module
 			continue
 		}
 		total -= size(name)
+		sorted.oversized[name] = true
 		delete(sorted.env, variablePrefix+name)
 		// A variables file would win over the files that Terraform loads by itself, which an input must not.
 		variable := declared(module, name)
@@ -144,7 +167,10 @@ func (u *Unit) moveLargeInputs(sorted *inputs, names []string, total int, module
 }
 
 // namesInAutomaticFiles returns the variables set by the user's files that Terraform loads unasked.
-func (u *Unit) namesInAutomaticFiles() map[string]bool {
+func (u *Unit) namesInAutomaticFiles() map[string]bool { return u.namesInArguments(u.automaticFiles()) }
+
+// automaticFiles returns a command that names those files.
+func (u *Unit) automaticFiles() tfargs.Command {
 	entries, _ := os.ReadDir(u.place.Run) // Terraform reports a folder that cannot be read.
 	var files []string
 	for _, entry := range entries {
@@ -153,7 +179,7 @@ func (u *Unit) namesInAutomaticFiles() map[string]bool {
 			files = append(files, "-var-file="+entry.Name())
 		}
 	}
-	return u.namesInArguments(tfargs.Parse([]string{"plan"}).With(files...))
+	return tfargs.Parse([]string{"plan"}).With(files...)
 }
 
 // overriddenNames returns the variables that a call sets by files and flags, which win over its environment.
@@ -212,12 +238,16 @@ func (u *Unit) CheckInputs(words []string) (missing, unused []string, err error)
 	if module.Broken {
 		return nil, nil, fmt.Errorf("the Terraform code of %s does not parse; run `terragrunt validate` there to see why", u.Dir)
 	}
-	set := u.namesInAutomaticFiles()
-	command, env := tfargs.Parse(append([]string{"plan"}, words...)), u.env
+	command, env := u.automaticFiles().With(words...), u.env
 	for _, block := range u.terraformBlock().ExtraArguments {
 		command, env = command.WithExtra(u.wordsOf(block)), with(env, block.EnvVars)
 	}
-	maps.Copy(set, u.namesInArguments(command))
+	for _, file := range command.Values("var-file") {
+		if _, err := tfcode.VarFileNames(util.Abs(u.place.Run, file)); err != nil {
+			return nil, nil, fmt.Errorf("%s: reading a variables file: %w", u.File, err)
+		}
+	}
+	set := u.namesInArguments(command)
 	for name := range u.Config.Inputs {
 		set[name] = true
 	}

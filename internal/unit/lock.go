@@ -4,32 +4,59 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/terragrunt/terragrunt/internal/workdir"
 )
 
-// heldLocksVariable lists, for the programs that we start, the units whose lock we hold while we wait for them.
+// A unit has two locks. Its turn is held while fetching, generating and initialising. Its use is shared by all commands
+// that run in the folder, and held alone to change something that they may be reading.
+
+// heldLocksVariable lists, for the programs that we start, the locks that we hold while we wait for them. A Terragrunt
+// that a hook starts in the same unit would otherwise wait for ever.
 const heldLocksVariable = "TG_CTX_HELD_LOCKS"
 
-// lock waits for the unit's turn at fetching, generating and init. A Terragrunt that a hook of those steps has started
-// in the same unit has that turn already, and would otherwise wait for ever.
-func (u *Unit) lock(ctx context.Context) (unlock func(), err error) {
-	if slices.Contains(filepath.SplitList(u.session.Env[heldLocksVariable]), digest([]byte(u.place.lock))) {
+func (u *Unit) turnLock() string { return u.place.lock }
+func (u *Unit) useLock() string  { return workdir.UseLock(u.place.lock) }
+
+func (u *Unit) isHeldForUs(name string) bool {
+	return slices.Contains(filepath.SplitList(u.session.Env[heldLocksVariable]), digest([]byte(name)))
+}
+
+// holding returns the variable that tells a hook of these locks.
+func (u *Unit) holding(names ...string) map[string]string {
+	list := u.session.Env[heldLocksVariable]
+	for _, name := range names {
+		list = digest([]byte(name)) + string(filepath.ListSeparator) + list
+	}
+	return map[string]string{heldLocksVariable: list}
+}
+
+// acquire waits for a lock, saying so if that takes a while.
+func (u *Unit) acquire(ctx context.Context, name string, take func(context.Context, string) (func(), error)) (release func(), err error) {
+	if u.isHeldForUs(name) {
 		return func() {}, nil
 	}
-	return workdir.Lock(ctx, u.place.lock)
+	notice := time.AfterFunc(2*time.Second, func() { u.Log.Infof("Waiting for another Terragrunt that is at work in %s", u.Dir) })
+	defer notice.Stop()
+	return take(ctx, name)
 }
 
-func (u *Unit) locked(ctx context.Context, action func() error) error {
-	unlock, err := u.lock(ctx)
-	if err != nil {
-		return err
+// lock waits for the unit's turn.
+func (u *Unit) lock(ctx context.Context) (unlock func(), err error) {
+	return u.acquire(ctx, u.turnLock(), workdir.Lock)
+}
+
+// claimUpdate reports whether --source-update is still to be applied to the unit's cache. As that deletes the providers,
+// it then waits until no command runs there.
+func (u *Unit) claimUpdate(ctx context.Context) (update bool, release func(), err error) {
+	if update = u.session.Settings.Source.Update && u.place.inCache && !u.isHeldForUs(u.useLock()); update {
+		_, done := u.session.updated.LoadOrStore(u.place.Root, true)
+		update = !done
 	}
-	defer unlock()
-	return action()
-}
-
-// heldLock returns the variable that tells a hook of the lock.
-func (u *Unit) heldLock() map[string]string {
-	return map[string]string{heldLocksVariable: digest([]byte(u.place.lock)) + string(filepath.ListSeparator) + u.session.Env[heldLocksVariable]}
+	if !update {
+		return false, func() {}, nil
+	}
+	release, err = u.acquire(ctx, u.useLock(), workdir.Lock)
+	return true, release, err
 }

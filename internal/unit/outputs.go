@@ -2,17 +2,18 @@ package unit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/config"
-	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tfstate"
@@ -81,7 +82,7 @@ func (s *Session) outputs(ctx context.Context, asker string, ref Ref, purpose Pu
 		state, err := r.read(ctx)
 		for _, output := range state.Outputs {
 			if output.Sensitive {
-				s.conceal(backend.Maskable(stringsIn(output.Value))...)
+				s.concealValue(output.Value)
 			}
 		}
 		return state, err
@@ -103,6 +104,10 @@ type reader struct {
 	*Unit
 	// whole asks for resources as well as outputs, and forbids reading the unit's own dependencies.
 	whole bool
+	// selfContained says that remote_state can be evaluated without outputs, and may be relied on.
+	selfContained bool
+	// forgiven is an error in the rest of the configuration.
+	forgiven error
 }
 
 // readerParts are all but the inputs, which state does not depend on.
@@ -120,43 +125,82 @@ func (s *Session) openReader(ctx context.Context, ref Ref, asker Purpose) (*read
 	if err != nil {
 		return nil, err
 	}
-	return &reader{Unit: u}, u.Evaluate(readerParts)
+	if err := u.Evaluate(eval.Features | eval.Role | eval.Binary | eval.RemoteState); err != nil {
+		return nil, err
+	}
+	r := &reader{Unit: u}
+	r.selfContained = u.Config.RemoteState != nil && len(u.Holes(eval.RemoteState)) == 0 && !u.Config.RemoteState.DisableDependencyOptimization
+	return r, r.evaluate(readerParts)
+}
+
+// evaluate is Evaluate, except that a unit whose remote_state is sound may have errors elsewhere, such as a variable
+// that only its own runs are given. Those settings then count as unknown.
+func (r *reader) evaluate(parts eval.Parts) error {
+	err := r.Evaluate(parts)
+	if err != nil && r.selfContained {
+		r.Forgive()
+		r.forgiven = err
+		return nil
+	}
+	return err
 }
 
 func (r *reader) read(ctx context.Context) (tfstate.State, error) {
-	remoteState := r.Config.RemoteState
-	stateIsKnown := len(r.Holes(eval.RemoteState)) == 0
-	selfContained := remoteState != nil && stateIsKnown && !remoteState.DisableDependencyOptimization
-	if !r.whole && !selfContained || r.needsOutputs() && !r.isReadableUnfilled() {
-		err := errors.New("its state cannot be read without the outputs of its dependencies")
-		if !r.whole {
-			err = r.Resolve()
+	state, err := r.readInPlace(ctx)
+	if err != nil && r.selfContained && ctx.Err() == nil && (!r.filled || r.needsOutputs()) {
+		return r.readAlone(ctx, err)
+	}
+	return state, err
+}
+
+// readInPlace reads the state directly, or else asks Terraform in the unit's own run folder.
+func (r *reader) readInPlace(ctx context.Context) (tfstate.State, error) {
+	if r.selfContained || r.whole {
+		// The unit's own dependencies are left alone for as long as it can be done without them.
+		if !r.needsOutputs() || r.isReadableUnfilled() {
+			if state, ok, err := r.readDirectly(ctx); ok || err != nil {
+				return state, err
+			}
 		}
-		if err != nil && selfContained {
-			return r.readAlone(ctx)
-		} else if err != nil {
-			return tfstate.State{}, err
-		}
-		if err := r.Evaluate(readerParts); err != nil {
-			return tfstate.State{}, err
+		if !r.needsOutputs() {
+			return r.askUnresolved(ctx)
 		}
 	}
-	restsOnMock := !stateIsKnown && slices.ContainsFunc(r.Resolved(), func(d eval.Resolved) bool { return d.Mocked })
-	if len(r.Holes(eval.RemoteState|eval.Source)) > 0 {
+
+	restsOnOutputs := len(r.Holes(eval.RemoteState)) > 0
+	if err := r.resolve(); err != nil {
+		return tfstate.State{}, err
+	}
+	switch {
+	case r.needsOutputs() && r.selfContained:
+		return tfstate.State{}, cmp.Or(r.forgiven, errors.New("its dependencies have no outputs"))
+	case len(r.Holes(eval.RemoteState|eval.Source)) > 0:
 		// Only render gets here, when the dependency's own dependencies have no outputs: it cannot have been applied.
 		return tfstate.State{}, nil
 	}
-	if !restsOnMock {
+	if !restsOnOutputs || !slices.ContainsFunc(r.Resolved(), func(d eval.Resolved) bool { return d.Mocked }) {
 		if state, ok, err := r.readDirectly(ctx); ok || err != nil {
 			return state, err
 		}
 	}
-	if r.needsOutputs() && selfContained {
-		return r.readAlone(ctx)
+	return r.ask(ctx)
+}
+
+func (r *reader) resolve() error {
+	if r.whole {
+		return errors.New("its state cannot be read without the outputs of its dependencies")
 	}
+	if err := r.Resolve(); err != nil {
+		return err
+	}
+	return r.evaluate(readerParts)
+}
+
+// askUnresolved is ask without the inputs that come from dependencies, unless Terraform turns out to need them,
+// as OpenTofu can for init.
+func (r *reader) askUnresolved(ctx context.Context) (tfstate.State, error) {
 	state, err := r.ask(ctx)
-	if _, failed := errors.AsType[*failure](err); failed && !r.whole && r.Resolved() == nil && len(r.Holes(eval.Inputs)) > 0 && r.Resolve() == nil {
-		// OpenTofu can use variables in init, and those that come from dependencies were left out.
+	if err != nil && strings.Contains(failureText(err), "variable") && len(r.Holes(eval.Inputs)) > 0 && r.resolve() == nil {
 		return r.ask(ctx)
 	}
 	return state, err
@@ -165,19 +209,23 @@ func (r *reader) read(ctx context.Context) (tfstate.State, error) {
 // needsOutputs reports whether filling the run folder and running `output` there takes values from dependencies.
 func (r *reader) needsOutputs() bool {
 	commands := []string{readConfigCommand, fetchCommand, "init", "output", "state"}
-	return r.hooksNeedOutputs(commands...) || slices.ContainsFunc(r.Holes(readerParts), func(hole eval.Hole) bool {
-		if hole.Block == "extra_arguments" {
-			return hole.Attribute == "commands" || slices.ContainsFunc(commands, func(command string) bool {
-				return slices.ContainsFunc(r.extraBlocks(command), func(block config.ExtraArguments) bool { return block.Name == hole.Label })
-			})
-		}
+	return r.hooksNeedOutputs(commands...) || r.hasUnknownArguments() || slices.ContainsFunc(r.Holes(readerParts), func(hole eval.Hole) bool {
 		return hole.Part&(eval.Source|eval.Generate|eval.RemoteState|eval.DownloadDir) != 0 || hole.Block == "terraform"
+	})
+}
+
+// hasUnknownArguments reports whether some of the extra_arguments for reading a state are not known.
+func (r *reader) hasUnknownArguments() bool {
+	blocks := slices.Concat(r.extraBlocks("init"), r.extraBlocks("output"), r.extraBlocks("state"))
+	return slices.ContainsFunc(r.Holes(eval.Terraform), func(hole eval.Hole) bool {
+		return hole.Block == "extra_arguments" &&
+			(hole.Attribute == "commands" || slices.ContainsFunc(blocks, func(block config.ExtraArguments) bool { return block.Name == hole.Label }))
 	})
 }
 
 // ask has Terraform print the state, or just the outputs.
 func (r *reader) ask(ctx context.Context) (tfstate.State, error) {
-	if err := r.Evaluate(eval.All); err != nil {
+	if err := r.evaluate(eval.All); err != nil {
 		return tfstate.State{}, err
 	}
 	if err := r.checkConstraints(ctx); err != nil {
@@ -187,6 +235,7 @@ func (r *reader) ask(ctx context.Context) (tfstate.State, error) {
 		return tfstate.State{}, err
 	}
 	if err := r.Prepare(ctx); err != nil {
+		r.filled = false
 		return tfstate.State{}, err
 	}
 	return r.printed(ctx)
@@ -210,15 +259,18 @@ func (r *reader) printed(ctx context.Context) (tfstate.State, error) {
 }
 
 // readAlone asks Terraform in a temporary folder that holds nothing but the backend. It is for a unit whose
-// remote_state is known while the rest of it is not.
-func (r *reader) readAlone(ctx context.Context) (state tfstate.State, err error) {
-	if r.hooksNeedOutputs(readConfigCommand, fetchCommand, "init", "output") || r.hasRelativeState() {
-		return state, fmt.Errorf("the state of %s cannot be read until its own dependencies have outputs", r.Dir)
+// remote_state is known while the rest of it is not, and fails with the cause of that if the rest may matter.
+func (r *reader) readAlone(ctx context.Context, cause error) (state tfstate.State, err error) {
+	if r.hookObstacle() != "" || r.hasRelativeState() || r.hasUnknownArguments() {
+		return state, cause
 	}
 	workspace := ""
 	if len(r.Holes(eval.Source|eval.DownloadDir)) == 0 {
 		if _, err := r.RunDir(); err != nil {
 			return state, err
+		}
+		if r.recordObstacle() != "" || r.codeAtHandMayRedirect() {
+			return state, cause
 		}
 		workspace = r.workspace()
 	}
@@ -233,7 +285,7 @@ func (r *reader) readAlone(ctx context.Context) (state tfstate.State, err error)
 	block := config.Terraform{ExtraArguments: r.terraformBlock().ExtraArguments}
 	alone.RemoteState, alone.Generate, alone.Inputs, alone.Terraform = &remoteState, nil, nil, &block
 	r.Config, r.place = &alone, &place{Place: workdir.Place{Root: dir, Run: dir}, lock: dir}
-	if err := errors.Join(r.afterReading(ctx), r.assumeRole(ctx)); err != nil {
+	if err := errors.Join(r.checkConstraints(ctx), r.afterReading(ctx), r.assumeRole(ctx)); err != nil {
 		return state, err
 	}
 	if workspace != "" && workspace != "default" {
@@ -247,14 +299,4 @@ func (r *reader) readAlone(ctx context.Context) (state tfstate.State, err error)
 		return state, err
 	}
 	return r.printed(ctx)
-}
-
-func stringsIn(value cty.Value) []string {
-	var found []string
-	for _, part := range cty.DeepValues(value) {
-		if text := textOf(part); text != "" {
-			found = append(found, text)
-		}
-	}
-	return found
 }

@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/logfmt"
 	"github.com/terragrunt/terragrunt/internal/plans"
@@ -46,7 +48,7 @@ func (u *Unit) plan(ctx context.Context, c *call, options Options, result *Resul
 		return err
 	}
 	if result.PlanFile != "" && util.IsFile(result.PlanFile) {
-		if err := u.keepRecord(result.PlanFile, c.Destroys(c.env)); err != nil {
+		if err := u.keepRecord(result.PlanFile, c); err != nil {
 			return err
 		}
 	}
@@ -56,20 +58,28 @@ func (u *Unit) plan(ctx context.Context, c *call, options Options, result *Resul
 	if result.PlanJSON, err = u.show(ctx, c, u.place.Run, file); err != nil {
 		return err
 	}
-	return u.parsePlan(result)
+	return u.parsePlan(c, result)
 }
 
-func (u *Unit) parsePlan(result *Result) (err error) {
-	if result.Plan, err = plans.Parse(result.PlanJSON); err == nil {
-		u.session.conceal(result.Plan.Secrets()...)
+func (u *Unit) parsePlan(c *call, result *Result) (err error) {
+	if result.Plan, err = plans.Parse(result.PlanJSON); err != nil {
+		return err
 	}
-	return err
+	if c.Has("refresh-only") {
+		result.Plan = result.Plan.RefreshOnly()
+	}
+	u.session.conceal(result.Plan.Secrets()...)
+	return nil
 }
 
 // show returns a saved plan as JSON.
 func (u *Unit) show(ctx context.Context, planning *call, dir, file string) ([]byte, error) {
 	c := *planning
 	c.Command = tfargs.Parse([]string{"show", "-json", file})
+	if c.module.HasEncryption || c.env["TF_ENCRYPTION"] != "" {
+		// OpenTofu may need a variable to decrypt the plan.
+		c.Command = c.With(planning.Only("var", "var-file").Flags()...)
+	}
 	c.env = maps.Clone(c.env)
 	delete(c.env, "TF_CLI_ARGS")
 	var text bytes.Buffer
@@ -110,9 +120,9 @@ func (u *Unit) preview(ctx context.Context, c *call, unknown map[string]cty.Valu
 	// Terraform's complaint about an unknown value is no failure, so it is shown only once it is known to be another.
 	var complaints bytes.Buffer
 	to := u.outputFor(c, options)
-	to.stderr = &complaints
+	to.stderr, to.keepStdout = &complaints, to.keepStdout || c.Has("json")
 	result.Code, err = u.terraform(ctx, &planning, scratch.Dir, to)
-	if err != nil && ctx.Err() == nil && preview.NeedsKnownValues(complaints.String()) {
+	if failed := failures(err); failed != nil && ctx.Err() == nil && preview.NeedsKnownValues(complaints.String()+preview.Complaints(failed[0].stdout)) {
 		result.Deferred = "its code needs a value that is known only after apply"
 		return nil
 	}
@@ -126,12 +136,29 @@ func (u *Unit) preview(ctx context.Context, c *call, unknown map[string]cty.Valu
 		return err
 	}
 	result.Preview, result.PlanJSON = true, scratch.RealPaths(text)
-	return u.parsePlan(result)
+	return u.parsePlan(c, result)
 }
 
-// Record returns what any plan of the unit records: the mocks that went into it.
+// IsSensitive reports whether the module marks a variable as sensitive, or its name suggests a secret. It follows Prepare.
+func (u *Unit) IsSensitive(name string) bool {
+	module, err := u.session.Code.Read(u.place.Run)
+	if err != nil {
+		return true
+	}
+	variable, _ := module.Variable(name)
+	return variable.Sensitive || variable.Ephemeral || backend.IsSecret(name)
+}
+
+// SetsEphemeral reports whether the value of a -var flag is for an ephemeral variable, which no saved plan holds.
+func (u *Unit) SetsEphemeral(assignment string) bool {
+	name, _, _ := strings.Cut(assignment, "=")
+	module, err := u.session.Code.Read(u.place.Run)
+	return err == nil && declared(module, name) != nil && declared(module, name).Ephemeral
+}
+
+// Record returns what any plan of the unit records: the mocks that went into it, and the inputs that did not.
 func (u *Unit) Record() plans.Record {
-	record := plans.Record{Mocks: map[string]plans.Mock{}}
+	record := plans.Record{Mocks: map[string]plans.Mock{}, Overridden: u.overridden}
 	for _, dependency := range u.Resolved() {
 		if dependency.Mocked {
 			record.Mocks[dependency.Name] = plans.Mock{Path: util.Rel(u.Dir, filepath.Dir(dependency.Path)), Digest: plans.Digest(dependency.Outputs)}
@@ -140,20 +167,26 @@ func (u *Unit) Record() plans.Record {
 	return record
 }
 
-func (u *Unit) keepRecord(file string, destroy bool) error {
+func (u *Unit) keepRecord(file string, c *call) error {
+	// What extra_arguments override can be worked out again; what the user typed cannot.
+	typed, extra := u.namesInArguments(c.Command), u.namesInArguments(tfargs.Parse([]string{"plan"}).WithExtra(u.extraWords("plan")))
+	u.overridden = slices.DeleteFunc(slices.Sorted(maps.Keys(typed)), func(name string) bool {
+		_, isInput := u.Config.Inputs[name]
+		return !isInput || extra[name]
+	})
 	record := u.Record()
-	if record.Destroy = destroy; u.purpose.Planned {
+	if record.Destroy = c.Destroys(c.env); u.purpose.Planned {
 		// Until the caller has recorded what it was made from, this plan counts as one that cannot be applied.
-		record.Kind = plans.Deferred
+		record.Kind = plans.Unfinished
 	}
-	if !u.purpose.Many && len(record.Mocks) == 0 {
+	if !u.purpose.Many && len(record.Mocks) == 0 && len(record.Overridden) == 0 {
 		return plans.RemoveRecord(file)
 	}
 	return plans.WriteRecord(file, record)
 }
 
-// checkMocks refuses a plan that was made with mocks, unless the dependency still resolves to the very same values.
-func (u *Unit) checkMocks(file string, record *plans.Record) error {
+// CheckMocks refuses a plan that was made with mocks, unless the dependency still resolves to the very same values.
+func (u *Unit) CheckMocks(file string, record *plans.Record) error {
 	if record == nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 )
 
 // placeParts decide where a unit runs.
-const placeParts = eval.Terraform | eval.DownloadDir | eval.RemoteState
+const placeParts = eval.Terraform | eval.DownloadDir | eval.RemoteState | eval.Generate
 
 // place is where a unit's code comes from and where its Terraform runs.
 type place struct {
@@ -41,6 +42,12 @@ func (u *Unit) DownloadDir() string {
 // Source returns the address of the unit's module, after --source and --source-map, or "" if it has none.
 func (u *Unit) Source() (string, error) {
 	settings, written := u.session.Settings.Source, u.Config.Source()
+	if isTrue(u.terraformBlock().UpdateSourceWithCAS) {
+		var err error
+		if written, err = source.FromOrigin(u.Dir, written); err != nil {
+			return "", err
+		}
+	}
 	switch {
 	case settings.Override == "":
 		return source.Remap(written, settings.Map), nil
@@ -116,17 +123,40 @@ func textOf(value cty.Value) string {
 	return value.AsString()
 }
 
-// leavesFolder reports whether the unit's code or arguments reach outside its folder, and so would break in a copy.
+// leavesFolder reports whether the unit's code, hooks or arguments reach outside its folder, and so would break in a copy.
 func (u *Unit) leavesFolder() bool {
-	for _, block := range u.terraformBlock().ExtraArguments {
-		for _, word := range slices.Concat(block.Arguments, block.RequiredVarFiles, block.OptionalVarFiles) {
-			path := word[strings.LastIndex(word, "=")+1:]
-			if outside := filepath.Join(u.Dir, path); strings.HasPrefix(path, "../") && (util.IsFile(outside) || util.IsDir(outside)) {
-				return true
-			}
+	block, words := u.terraformBlock(), slices.Concat(u.purpose.Args, u.GeneratedPaths())
+	for _, extra := range block.ExtraArguments {
+		words = slices.Concat(words, extra.Arguments, extra.RequiredVarFiles, extra.OptionalVarFiles)
+	}
+	for _, hook := range slices.Concat(block.BeforeHooks, block.AfterHooks) {
+		if hook.WorkingDir == nil && slices.ContainsFunc(hook.Commands, func(name string) bool { return name != readConfigCommand && name != fetchCommand }) {
+			words = append(words, hook.Execute...)
 		}
 	}
-	return u.session.Code.LeavesFolder(u.Dir)
+	return slices.ContainsFunc(words, func(word string) bool {
+		// A saved plan is found from the cache too.
+		if slices.Contains(u.purpose.Args, word) && !strings.Contains(word, "=") && !strings.Contains(word, ".tfvars") || strings.HasPrefix(word, "-out=") {
+			return false
+		}
+		path := word[strings.LastIndex(word, "=")+1:]
+		outside := filepath.Join(u.Dir, path)
+		return strings.HasPrefix(path, "../") && (util.IsFile(outside) || util.IsDir(outside))
+	}) || u.session.Code.LeavesFolder(u.Dir)
+}
+
+// GeneratedPaths returns the relative paths, such as those of local modules, that the contents of generate blocks quote.
+func (u *Unit) GeneratedPaths() []string {
+	var paths []string
+	for _, block := range u.Config.Generate {
+		if block.Disable || !strings.Contains(block.Contents, "./") {
+			continue
+		}
+		for _, match := range regexp.MustCompile(`"(?:\$\{path\.module\}/)?(\.\.?/[^"$]*)"`).FindAllStringSubmatch(block.Contents, -1) {
+			paths = append(paths, match[1])
+		}
+	}
+	return paths
 }
 
 // Fill assumes the unit's role, fetches its source and writes its generated files. It follows Begin.
@@ -148,33 +178,33 @@ func (u *Unit) Fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	update, release, err := u.claimUpdate(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	unlock, err := u.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	if u.place.inCache {
-		if err := u.sync(ctx, files); err != nil {
+		if err := u.sync(ctx, files, update); err != nil {
 			return err
 		}
 	}
 	if err := workdir.Generate(u.place.Run, u.place.inCache, files); err != nil {
 		return fmt.Errorf("%s: %w", u.File, err)
 	}
-	for _, file := range files {
-		u.generated = append(u.generated, util.Abs(u.place.Run, file.Path))
+	for _, path := range workdir.GeneratedPaths(files) {
+		u.generated = append(u.generated, util.Abs(u.place.Run, path))
 	}
 	u.filled = true
 	return nil
 }
 
-func (u *Unit) sync(ctx context.Context, files []workdir.File) error {
+func (u *Unit) sync(ctx context.Context, files []workdir.File, update bool) error {
 	s := u.session
-	update := s.Settings.Source.Update
-	if update {
-		_, done := s.updated.LoadOrStore(u.place.Root, true)
-		update = !done
-	}
 	var handling Handling
 	err := workdir.Sync(ctx, workdir.SyncRequest{
 		Place: u.place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: u.place.source, Sourceless: u.place.sourceless,
@@ -186,14 +216,20 @@ func (u *Unit) sync(ctx context.Context, files []workdir.File) error {
 			return registryOf(err != nil || found.isOpenTofu)
 		}},
 		AroundFetch: func(fetch func() error) error {
-			hooks := u.hooks(fetchCommand, u.Dir, with(with(u.env, u.extraEnv(fetchCommand)), u.heldLock()))
+			if err := u.checkOldest(ctx); err != nil {
+				return err
+			}
+			hooks := u.hooks(fetchCommand, u.Dir, with(with(u.env, u.extraEnv(fetchCommand)), u.holding(u.turnLock(), u.useLock())))
 			var err error
 			handling, err = u.attempt(ctx, func() error { return hooks.around(ctx, fetch) })
 			return err
 		},
 	})
-	if err != nil && handling.Ignored != nil {
+	switch {
+	case err != nil && handling.Ignored != nil:
 		return ErrSkipped
+	case err != nil && !strings.HasPrefix(err.Error(), u.File):
+		return fmt.Errorf("%s: %w", u.File, err)
 	}
 	return err
 }
@@ -221,6 +257,7 @@ func (u *Unit) generatedFiles() ([]workdir.File, error) {
 
 // Prepare is Fill for a Terraform command: it also makes sure that there is code to run.
 func (u *Unit) Prepare(ctx context.Context) error {
+	u.runsTerraform = u.purpose.Outputs != eval.UnknownOutputs
 	if err := u.Fill(ctx); err != nil {
 		return err
 	}

@@ -3,13 +3,16 @@ package unit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/diag"
 	"github.com/terragrunt/terragrunt/internal/logfmt"
+	"github.com/terragrunt/terragrunt/internal/retry"
 	"github.com/terragrunt/terragrunt/shell"
 )
 
@@ -44,6 +47,8 @@ func (u *Unit) run(ctx context.Context, command shell.Command, to output) error 
 	switch {
 	case to.stdout != nil:
 		command.Stdout = to.stdout
+	case to.dropStdout && !to.call.Hook && u.purpose.Tee != nil:
+		command.Stdout = u.purpose.Tee
 	case to.dropStdout:
 		command.Stdout = io.Discard
 	case to.offStdout:
@@ -52,6 +57,8 @@ func (u *Unit) run(ctx context.Context, command shell.Command, to output) error 
 	}
 	if to.stderr != nil {
 		command.Stderr = to.stderr
+	} else if len(to.call.Args) > 0 && to.call.Args[0] == "init" {
+		command.Stderr = redacting{shownErr, u.Log}
 	}
 	var stdout, stderr tail
 	if command.Stderr = io.MultiWriter(command.Stderr, &stderr); to.keepStdout {
@@ -74,31 +81,44 @@ func (u *Unit) run(ctx context.Context, command shell.Command, to output) error 
 	return err
 }
 
-// failureText returns what patterns are matched against: the stderr of each program that failed, then the error itself.
-func failureText(err error, withStdout bool) string {
-	var text strings.Builder
-	var collect func(error)
-	collect = func(err error) {
-		switch cause := err.(type) { //nolint:errorlint // This walks the tree of errors itself, to reach every failure.
-		case *failure:
-			if withStdout {
-				text.WriteString(cause.stdout + "\n")
-			}
-			text.WriteString(cause.stderr + "\n")
-		case interface{ Unwrap() error }:
-			collect(cause.Unwrap())
-		case interface{ Unwrap() []error }:
-			for _, inner := range cause.Unwrap() {
-				collect(inner)
-			}
+// failures returns every program that failed, in order.
+func failures(err error) []*failure {
+	switch cause := err.(type) { //nolint:errorlint // This walks the tree of errors itself, to reach every failure.
+	case *failure:
+		return []*failure{cause}
+	case interface{ Unwrap() error }:
+		return failures(cause.Unwrap())
+	case interface{ Unwrap() []error }:
+		var all []*failure
+		for _, inner := range cause.Unwrap() {
+			all = append(all, failures(inner)...)
 		}
+		return all
 	}
-	collect(err)
-	return text.String() + err.Error()
+	return nil
 }
 
-// Describe returns an error's text with what the programs that failed printed on stderr, for a report.
-func Describe(err error) string { return strings.TrimSpace(failureText(err, false)) }
+// failureText returns what retry and ignore patterns are matched against: the stderr and status of each program that
+// failed, or else our own error. Our words round a program's, such as a hook's name, must not match by accident.
+func failureText(err error) string {
+	var texts []string
+	for _, failed := range failures(err) {
+		texts = append(texts, fmt.Sprintf("%s\nexit status %d", failed.stderr, failed.Code))
+	}
+	if texts == nil {
+		return err.Error()
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Describe returns an error's text after what the programs that failed printed on stderr, without colours.
+func Describe(err error) string {
+	var text strings.Builder
+	for _, failed := range failures(err) {
+		text.WriteString(failed.stderr + "\n")
+	}
+	return strings.TrimSpace(retry.Uncoloured(text.String() + err.Error()))
+}
 
 // Explain returns an error's text for the user, with the source lines of the faults in a configuration.
 func Explain(err error) string {
@@ -113,7 +133,7 @@ func Explain(err error) string {
 	if diag.Text(&text, diag.Normalize(diags), false) != nil {
 		return err.Error()
 	}
-	return strings.TrimPrefix(strings.TrimSpace(text.String()), "Error: ")
+	return backend.RedactSource(strings.TrimPrefix(strings.TrimSpace(text.String()), "Error: "))
 }
 
 // ExitCode returns the code that an error should end the process with: that of the first program that failed, or 1.
@@ -141,3 +161,15 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 func (t *tail) String() string { return string(t.data) }
+
+// redacting hides known secrets in what init prints, which quotes the backend's settings when it rejects them.
+// Terraform writes each error in one piece.
+type redacting struct {
+	io.Writer
+	log *logfmt.Logger
+}
+
+func (r redacting) Write(p []byte) (int, error) {
+	_, err := io.WriteString(r.Writer, r.log.Redact(string(p)))
+	return len(p), err
+}

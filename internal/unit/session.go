@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/cloud"
@@ -107,9 +106,7 @@ type Session struct {
 	updated sync.Map
 	// cachedNeeds holds the requirements that an init has put into a provider cache.
 	cachedNeeds sync.Map
-
-	secretsMu sync.Mutex
-	secrets   []string
+	secrets     secrets
 }
 
 // NewSession returns a session that has done nothing yet. Close it when the run is over.
@@ -121,6 +118,8 @@ func NewSession(process Process, settings Settings) *Session {
 		ConfigName:      settings.ConfigName,
 		SourceFlag:      settings.Source.Override,
 		UnitCredentials: settings.Auth.Command != "",
+		Conceal:         s.secrets.hideDecrypted,
+		Secret:          s.concealValue,
 		Deprecated:      s.deprecated,
 		Warn: func(format string, args ...any) {
 			message := fmt.Sprintf(format, args...)
@@ -151,21 +150,4 @@ func (s *Session) deprecated(control, advice string) error {
 func (s *Session) start(ctx context.Context, command shell.Command) error {
 	defer s.Loader.Refresh()
 	return s.Runner.Run(ctx, command)
-}
-
-// conceal keeps secrets out of logs and summaries from now on.
-func (s *Session) conceal(secrets ...string) {
-	for _, secret := range secrets {
-		s.Log.Mask(secret)
-	}
-	s.secretsMu.Lock()
-	defer s.secretsMu.Unlock()
-	s.secrets = append(s.secrets, secrets...)
-}
-
-// Secrets returns the secret values that the session has come across.
-func (s *Session) Secrets() []string {
-	s.secretsMu.Lock()
-	defer s.secretsMu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(s.secrets)))
 }

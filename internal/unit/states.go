@@ -8,6 +8,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/eval"
 	"github.com/terragrunt/terragrunt/internal/tfstate"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // states shares the reading of units' outputs, by configuration file. Reading one may need another's, so it keeps track of
@@ -47,7 +48,10 @@ func (s *states) get(asker, file string, read func() (tfstate.State, error)) (tf
 	s.mu.Unlock()
 
 	if !started {
-		r.state, r.err = read()
+		r.err = util.Guard(func() (err error) {
+			r.state, err = read()
+			return err
+		})
 		s.mu.Lock()
 		delete(s.waits, file)
 		s.mu.Unlock()

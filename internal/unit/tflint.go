@@ -21,7 +21,7 @@ func (u *Unit) tflint(ctx context.Context, command shell.Command, output output)
 		settings = slices.Clone(words[given:end])
 		words = slices.Delete(words, given, end)
 	default:
-		if found := u.session.Loader.Nearest(command.Dir, ".tflint.hcl"); len(found) > 0 {
+		if found := slices.Concat(u.session.Loader.Nearest(command.Dir, ".tflint.hcl"), u.session.Loader.Nearest(u.Dir, ".tflint.hcl")); len(found) > 0 {
 			settings = []string{"--config", found[0]}
 		}
 	}

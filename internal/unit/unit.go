@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/eval"
@@ -39,7 +40,7 @@ type Purpose struct {
 	// Tee, if not nil, also gets all that the unit's programs print.
 	Tee io.Writer
 
-	// asDependency keeps the unit off standard input and output, and makes it run even if it is skipped.
+	// asDependency keeps the unit off standard input and output.
 	asDependency bool
 	// probe is an evaluation made to answer get_working_dir or a get_aws_ function, which must not ask again.
 	probe probe
@@ -66,8 +67,12 @@ type Unit struct {
 	policy       *retry.Policy
 	place        *place
 	filled       bool
+	// runsTerraform is set once the unit is being prepared for a Terraform command.
+	runsTerraform bool
 	// generated are the absolute paths of the files that the configuration has written.
 	generated []string
+	// overridden are the inputs that the flags of the last saved plan replaced.
+	overridden []string
 }
 
 // Open gets the unit's credentials and parses its configuration. Faults in that are reported by later calls.
@@ -121,7 +126,14 @@ func (u *Unit) Load() error {
 	if err := u.Resolve(); err != nil {
 		return err
 	}
-	return u.Evaluate(eval.All)
+	if err := u.Evaluate(eval.All); err != nil {
+		return err
+	}
+	awaited := slices.ContainsFunc(u.Resolved(), func(d eval.Resolved) bool { return !d.Outputs.IsNull() && !d.Outputs.IsWhollyKnown() })
+	if holes := u.Holes(eval.All); len(holes) > 0 && !awaited && u.purpose.Outputs != eval.UnknownOutputs {
+		return fmt.Errorf("%s: the value of %s cannot be determined; look for a null given to a function", holes[0].Range, holes[0].Attribute)
+	}
+	return nil
 }
 
 // ErrSkipped says that the configuration itself asks for nothing more to be done: by skip, by exclude, or by ignoring a
@@ -131,34 +143,30 @@ var ErrSkipped = errors.New("the unit is skipped")
 // Begin is Load for a command that is about to run: it also checks the versions and runs the hooks on reading the
 // configuration. It returns ErrSkipped for a unit that has skip = true, or whose exclude block stops this command.
 func (u *Unit) Begin(ctx context.Context) error {
-	if err := u.Evaluate(eval.Early); err != nil {
+	if err := u.Evaluate(eval.Early | eval.Exclude | eval.Terraform | eval.Handling); err != nil {
 		return err
 	}
 	if err := u.checkConstraints(ctx); err != nil {
 		return err
 	}
-	exclude := u.Config.Exclude
-	skipped := !u.purpose.asDependency && (u.Config.Skip || exclude.AppliesTo(u.purpose.Command) && isTrue(exclude.NoRun))
-	parts := eval.All
-	if skipped {
-		// A unit that does nothing should not fail for want of outputs.
-		parts = eval.Early | eval.Terraform | eval.Handling
-	}
-	if !skipped || u.Evaluate(parts) == nil && u.hooksNeedOutputs(readConfigCommand) {
-		if err := u.Resolve(); err != nil {
+	// A unit that does nothing should not fail for want of outputs.
+	if !u.isSkipped() || u.hooksNeedOutputs(readConfigCommand) {
+		if err := u.Load(); err != nil {
 			return err
 		}
-	}
-	if err := u.Evaluate(parts); err != nil {
-		return err
 	}
 	if err := u.afterReading(ctx); err != nil {
 		return err
 	}
-	if skipped {
+	if u.isSkipped() {
 		return ErrSkipped
 	}
 	return nil
+}
+
+func (u *Unit) isSkipped() bool {
+	exclude := u.Config.Exclude
+	return u.Config.Skip || exclude.AppliesTo(u.purpose.Command) && (isTrue(exclude.NoRun) || u.purpose.Many)
 }
 
 // afterReading checks what evaluation cannot, and runs the hooks on reading the configuration.
@@ -166,11 +174,13 @@ func (u *Unit) afterReading(ctx context.Context) (err error) {
 	if u.Config.Engine != nil && u.session.Settings.Engines {
 		return fmt.Errorf("%s has an engine block, and engines are not supported: remove it, or turn the engine experiment off", u.File)
 	}
-	if u.policy, err = retry.New(u.Config, u.session.Settings.Legacy); err != nil {
-		return fmt.Errorf("%s: %w", u.File, err)
+	// Rules that rest on unknown outputs are not complete enough to check or to use.
+	rules := u.Config
+	if len(u.Holes(eval.Handling)) > 0 {
+		rules = &config.Config{}
 	}
-	if err := u.checkHooks(); err != nil {
-		return err
+	if u.policy, err = retry.New(rules, u.session.Settings.Legacy); err != nil {
+		return fmt.Errorf("%s: %w", u.File, err)
 	}
 	hooks := u.hooks(readConfigCommand, u.Dir, u.baseEnv)
 	if len(hooks.after) == 0 || u.hooksNeedOutputs(readConfigCommand) {

@@ -1,79 +1,92 @@
 package unit
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
 
-	"github.com/gofrs/flock"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/terragrunt/terragrunt/internal/workdir"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 const (
 	nullInputsFile  = ".terragrunt-null-vars.auto.tfvars.json"
 	largeInputsFile = ".terragrunt-large-vars.auto.tfvars.json"
-	// varFilesLock, in the data folder, is shared by every process whose Terraform may read those files.
-	varFilesLock = ".terragrunt-vars.lock"
 )
 
-// withVarFiles runs an action while the inputs that cannot go through the environment lie in the run folder.
-// The last process to leave removes them, and one that a killed process left is removed before it can be read.
+// varFiles maps a path to its content, which is nil for a file that must not exist.
+type varFiles map[string][]byte
+
+// withVarFiles runs an action with the unit's folder in use, and with the inputs that cannot go through the environment
+// lying in it. Terraform loads those files by itself, so commands overlap only while they want the same in them.
+// The last to leave removes them.
 func (u *Unit) withVarFiles(ctx context.Context, c *call, action func() error) (err error) {
-	files := map[string]map[string]cty.Value{
-		filepath.Join(u.place.Run, nullInputsFile):  c.inputs.null,
-		filepath.Join(u.place.Run, largeInputsFile): c.inputs.large,
-	}
-	involved := false
-	for path, values := range files {
-		involved = involved || len(values) > 0 || util.IsFile(path)
-	}
-	if !involved {
-		return action()
-	}
-	if err := os.MkdirAll(c.dataDir, 0o755); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(c.dataDir, varFilesLock))
-	removeIfAlone := func() error {
-		alone, err := lock.TryLock()
-		for path := range files {
-			if !alone {
-				break
-			}
-			if removeErr := os.Remove(path); !errors.Is(removeErr, fs.ErrNotExist) {
-				err = errors.Join(err, removeErr)
+	wanted, none := varFiles{}, varFiles{}
+	needed := false
+	for name, values := range map[string]map[string]cty.Value{nullInputsFile: c.inputs.null, largeInputsFile: c.inputs.large} {
+		path := filepath.Join(u.place.Run, name)
+		if wanted[path], none[path] = nil, nil; len(values) > 0 {
+			needed = true
+			if wanted[path], err = varFileText(values); err != nil {
+				return err
 			}
 		}
-		return errors.Join(err, lock.Unlock())
 	}
-	if err := removeIfAlone(); err != nil {
-		return err
-	}
-	if _, err := lock.TryRLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, lock.Unlock(), removeIfAlone()) }()
-	for path, values := range files {
-		if len(values) == 0 {
-			continue
+	// Reading a state needs no variables, and must not wait for an apply.
+	indifferent := u.purpose.asDependency || !needed && slices.Contains([]string{"output", "show", "state", "workspace", "version", "fmt"}, c.Name)
+	for {
+		release, err := u.acquire(ctx, u.useLock(), workdir.Share)
+		if err != nil {
+			return err
 		}
-		if err := writeVarFile(path, values); err != nil {
+		if indifferent || wanted.areInPlace() {
+			defer release()
+			err := action()
+			if release(); needed && !indifferent && !u.isHeldForUs(u.useLock()) {
+				err = errors.Join(err, workdir.IfFree(u.useLock(), none.put))
+			}
+			return err
+		}
+		release()
+		if release, err = u.acquire(ctx, u.useLock(), workdir.Lock); err != nil {
+			return err
+		}
+		err = wanted.put()
+		if release(); err != nil {
 			return err
 		}
 	}
-	return action()
 }
 
-func writeVarFile(path string, values map[string]cty.Value) error {
-	text, err := ctyjson.SimpleJSONValue{Value: cty.ObjectVal(values)}.MarshalJSON()
-	if err != nil {
-		return err
+func (v varFiles) areInPlace() bool {
+	for path, wanted := range v {
+		if found, err := util.ReadFile(path); errors.Is(err, fs.ErrNotExist) != (wanted == nil) || !bytes.Equal(found, wanted) {
+			return false
+		}
 	}
-	return util.WriteFile(path, text, 0o600)
+	return true
+}
+
+func (v varFiles) put() error {
+	for path, content := range v {
+		if content != nil {
+			if err := util.WriteFile(path, content, 0o600); err != nil {
+				return err
+			}
+		} else if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func varFileText(values map[string]cty.Value) ([]byte, error) {
+	return ctyjson.SimpleJSONValue{Value: cty.ObjectVal(values)}.MarshalJSON()
 }

@@ -10,16 +10,11 @@ import (
 const hashLength = 27
 
 // CleanCache is Clean for a download folder. It touches only the folders that Locate names, since the user may keep
-// other things there, and waits for a fetch or an init that is under way in one.
+// other things there, and waits for whatever is under way in one.
 func CleanCache(ctx context.Context, downloadDir string) (freed int64, kept []string, err error) {
 	for _, unit := range hashedFolders(downloadDir) {
 		for _, root := range hashedFolders(unit) {
-			unlock, err := Lock(ctx, root)
-			if err != nil {
-				return freed, kept, err
-			}
-			rootFreed, rootKept, err := Clean(root)
-			unlock()
+			rootFreed, rootKept, err := cleanWhenIdle(ctx, root)
 			if freed, kept = freed+rootFreed, append(kept, rootKept...); err != nil {
 				return freed, kept, err
 			}
@@ -30,6 +25,17 @@ func CleanCache(ctx context.Context, downloadDir string) (freed int64, kept []st
 		_ = os.Remove(downloadDir) // Likewise.
 	}
 	return freed, kept, nil
+}
+
+func cleanWhenIdle(ctx context.Context, root string) (freed int64, kept []string, err error) {
+	for _, name := range []string{UseLock(root), root} {
+		unlock, err := Lock(ctx, name)
+		if err != nil {
+			return 0, nil, err
+		}
+		defer unlock()
+	}
+	return Clean(root)
 }
 
 func hashedFolders(dir string) []string {

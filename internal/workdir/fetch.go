@@ -40,7 +40,6 @@ func (s *syncer) fetchWithHooks(ctx context.Context) error {
 		if err := util.WriteFile(filepath.Join(s.Place.Run, InitRequiredName), nil, 0o644); err != nil {
 			return err
 		}
-		s.warnOfStateLeftBehind()
 	}
 	s.current.Version = s.version()
 	return s.current.save(s.recordPath)
@@ -116,21 +115,21 @@ func (s *syncer) takeInHookChanges(ctx context.Context) error {
 	return s.copy(ctx, s.localDir, false)
 }
 
-// warnOfStateLeftBehind points out state that the unit had under another source.
+// warnOfStateLeftBehind points out state that the unit had under another source, subfolder or path of its own.
 func (s *syncer) warnOfStateLeftBehind() {
-	unitCache := filepath.Dir(s.Place.Root)
-	siblings, _ := os.ReadDir(unitCache) // Without them there is only no warning.
-	if len(siblings) < 2 || len(statesIn(s.Place.Run, s.StatePaths)) > 0 {
+	if len(statesIn(s.Place.Run, s.StatePaths)) > 0 {
 		return
 	}
-	for _, sibling := range siblings {
-		dir := filepath.Join(unitCache, sibling.Name())
-		if dir == s.Place.Root || !sibling.IsDir() {
-			continue
-		}
-		if states, _ := LocalStates(dir); len(states) > 0 {
-			s.Log.Warnf("this source starts with no local state, but an earlier source of the unit has some in %s: "+
-				"to go on with it, move it to %s", states[0], s.Place.Run)
+	search := filepath.Dir(s.Place.Root)
+	if own := filepath.Join(s.UnitDir, CacheDirName); filepath.Dir(search) == own {
+		search = own
+	}
+	states, _ := LocalStates(search) // Without them there is only no warning.
+	for _, state := range states {
+		if _, copied := s.current.Copies[util.Rel(s.Place.Root, state)]; !copied {
+			s.Log.Warnf("the unit starts with no local state here, but has some from an earlier source or path in %s: "+
+				"to go on with it, move it to %s", state, s.Place.Run)
+			return
 		}
 	}
 }

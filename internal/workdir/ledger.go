@@ -30,7 +30,7 @@ func cacheRoot(runDir string) string {
 
 // cacheName returns the name by which the records of root know a file, whatever links lead to its folder.
 func cacheName(root, file string) string {
-	plain := util.Within(root, file)
+	plain := file != root && util.Within(root, file)
 	for dir := filepath.Dir(file); plain && dir != root; dir = filepath.Dir(dir) {
 		info, err := os.Lstat(dir)
 		plain = err == nil && info.IsDir()

@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,38 @@ const lockPollInterval = 10 * time.Millisecond
 // Lock waits until no other goroutine or process of this user holds dir, which need not exist and is not touched.
 // The lock dies with its process and is not re-entrant. Calling unlock again does nothing.
 func Lock(ctx context.Context, dir string) (unlock func(), err error) {
+	return lockWith(dir, func(lock *flock.Flock) (bool, error) { return lock.TryLockContext(ctx, lockPollInterval) })
+}
+
+// Share is Lock for one of any number of holders, who together keep Lock waiting.
+func Share(ctx context.Context, dir string) (unlock func(), err error) {
+	return lockWith(dir, func(lock *flock.Flock) (bool, error) { return lock.TryRLockContext(ctx, lockPollInterval) })
+}
+
+// IfFree calls action under Lock if that can be had at once.
+func IfFree(dir string, action func() error) error {
+	unlock, err := lockWith(dir, (*flock.Flock).TryLock)
+	if errors.Is(err, errHeld) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	return action()
+}
+
+// UseLock returns what the commands that run in a cache folder Share.
+func UseLock(root string) string { return root + ".in-use" }
+
+var errHeld = errors.New("it is held")
+
+func lockWith(dir string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
 	name := fmt.Sprintf("terragrunt-%d-%s.lock", os.Getuid(), hashName(realPath(dir)))
 	for _, lockDir := range lockDirs() {
-		if unlock, err = lockFile(ctx, filepath.Join(lockDir, name)); err == nil {
+		if unlock, err = lockFile(filepath.Join(lockDir, name), take); err == nil {
 			return unlock, nil
 		}
-		if ctx.Err() != nil {
+		if _, unusable := errors.AsType[*fs.PathError](err); !unusable {
 			break
 		}
 	}
@@ -31,25 +58,35 @@ func Lock(ctx context.Context, dir string) (unlock func(), err error) {
 }
 
 // lockFile locks a file that exists only while it is held.
-func lockFile(ctx context.Context, path string) (unlock func(), err error) {
+func lockFile(path string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
 	for {
 		lock := flock.New(path)
-		if _, err := lock.TryLockContext(ctx, lockPollInterval); err != nil {
-			return nil, err
+		if taken, err := take(lock); !taken {
+			return nil, cmp.Or(err, errHeld)
 		}
-		held, heldErr := lock.Stat()
-		named, namedErr := os.Stat(path)
-		if err = errors.Join(heldErr, namedErr); err == nil && os.SameFile(held, named) {
-			return sync.OnceFunc(func() {
-				// A file that stays, as on Windows, is used again, and closing cannot fail to release it.
+		if err := stillNamed(lock); errors.Is(err, fs.ErrNotExist) {
+			// The previous holder removed the file between our opening and locking it.
+			_ = lock.Close()
+			continue
+		} else if err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+		return sync.OnceFunc(func() {
+			// Only the last holder removes the file. One that stays, as on Windows, is used again.
+			if alone, _ := lock.TryLock(); alone && stillNamed(lock) == nil {
 				_ = os.Remove(path)
-				_ = lock.Close()
-			}), nil
-		}
-		// The previous holder removed the file between our opening and locking it.
-		_ = lock.Close()
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+			}
+			_ = lock.Close()
+		}), nil
 	}
+}
+
+// stillNamed returns fs.ErrNotExist if the locked file is no longer the one at its path.
+func stillNamed(lock *flock.Flock) error {
+	held, heldErr := lock.Stat()
+	named, namedErr := os.Stat(lock.Path())
+	if err := errors.Join(heldErr, namedErr); err != nil || os.SameFile(held, named) {
+		return err
+	}
+	return fs.ErrNotExist
 }

@@ -6,6 +6,7 @@ package workdir
 import (
 	"crypto/sha1"
 	"encoding/base64"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,7 +38,7 @@ const (
 func isBookkeeping(name string) bool {
 	switch name {
 	case CacheDirName, InitRequiredName, syncRecordName, mirrorRecordName, generatedRecordName, sparesDirName, partialName,
-		foreignVersionName, ".terragrunt-source-manifest", ".terragrunt-module-manifest", ".terragrunt-stack-manifest":
+		foreignVersionName, ".terragrunt-source-manifest", ".terragrunt-module-manifest", ".terragrunt-stack-manifest", source.OriginFile:
 		return true
 	}
 	return isInputsFile(name)
@@ -74,8 +75,10 @@ func hashName(text string) string {
 
 // realPath resolves the links in as much of an absolute path as exists.
 func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	if _, err := os.Stat(path); err == nil {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
 	parent := filepath.Dir(path)
 	if parent == path {

@@ -42,13 +42,17 @@ type SyncRequest struct {
 // Sync makes the cache hold the source with the unit folder laid over it, fetching the source if that is due.
 // If nothing has changed it writes nothing. The caller holds Lock on Place.Root.
 func Sync(ctx context.Context, req SyncRequest) error {
-	s := newSyncer(req)
+	s, err := newSyncer(req), errFetchDue
 	if !req.Update && s.saved.Version == s.version() && util.IsDir(req.Place.Run) {
-		if err := s.refresh(ctx); !errors.Is(err, errFetchDue) {
-			return err
-		}
+		err = s.refresh(ctx)
 	}
-	return s.fetchWithHooks(ctx)
+	if errors.Is(err, errFetchDue) {
+		err = s.fetchWithHooks(ctx)
+	}
+	if err == nil && !util.IsDir(s.guard.dataDir) {
+		s.warnOfStateLeftBehind()
+	}
+	return err
 }
 
 // syncer carries one call of Sync.
