@@ -22,6 +22,8 @@ const program = "terragrunt"
 //
 // It returns nil, nil when it has answered on stdout by itself: help, the version, a completion script or the strict
 // controls. Help for a Terraform command, such as "plan -help", is returned as a run of that command.
+//
+// The result is for package cmd. Its type is internal, and its fields change between releases.
 func Parse(args []string, env map[string]string, version string, stdout io.Writer) (*invocation.Invocation, error) {
 	inv := &invocation.Invocation{}
 	table := flags.New(inv)

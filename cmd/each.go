@@ -8,8 +8,8 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/engine"
 	"github.com/terragrunt/terragrunt/internal/estate"
+	"github.com/terragrunt/terragrunt/internal/guard"
 	"github.com/terragrunt/terragrunt/internal/unit"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // eachUnit does one of our own commands in every unit that it is for, several at a time. What do returns is printed
@@ -27,7 +27,7 @@ func (c *command) eachUnit(ctx context.Context, purpose unit.Purpose, do func(*u
 		}
 		u, err := c.session.Open(ctx, node.Ref, purpose)
 		if err == nil {
-			err = util.Guard(func() (err error) {
+			err = guard.Run(func() (err error) {
 				printed[i], err = do(u)
 				return err
 			})

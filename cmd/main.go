@@ -13,11 +13,12 @@ import (
 
 	"github.com/terragrunt/terragrunt/cli"
 	"github.com/terragrunt/terragrunt/internal/engine"
+	"github.com/terragrunt/terragrunt/internal/environ"
+	"github.com/terragrunt/terragrunt/internal/guard"
 	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/internal/version"
 	"github.com/terragrunt/terragrunt/shell"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // exitStatus ends a command with a code when all that there is to say has been said.
@@ -37,7 +38,7 @@ var errInterrupted = errors.New("interrupted")
 
 // Main carries out the process's command line and returns its exit code.
 func Main() int {
-	env := util.Environment(os.Environ())
+	env := environ.ByName(os.Environ())
 	inv, err := cli.Parse(os.Args[1:], env, version.String(), os.Stdout)
 	var a *app
 	if err == nil && inv != nil {
@@ -55,7 +56,7 @@ func Main() int {
 		debug.SetGCPercent(300)
 	}
 	ctx := interruptible(a.process.Runner)
-	err = util.Guard(func() error { return a.dispatch(ctx) })
+	err = guard.Run(func() error { return a.dispatch(ctx) })
 	if ctx.Err() != nil && (a.Command != invocation.Drift || a.Drift.Every == 0) && !errors.Is(err, errInterrupted) {
 		err = errors.Join(err, errInterrupted)
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -32,7 +33,7 @@ func (b localBackend) Read(_ context.Context, workspace string) ([]byte, error) 
 	// Terraform rewrites the file in place, so a lock at either end of the read makes it suspect.
 	lock := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock.info")
 	wasLocked := util.IsFile(lock)
-	state, err := util.ReadFile(path)
+	state, err := fsread.File(path)
 	if wasLocked || util.IsFile(lock) {
 		return nil, fmt.Errorf("%s is locked", path)
 	}

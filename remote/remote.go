@@ -22,7 +22,8 @@ var (
 	ErrUnsupported = errors.New("only s3 to s3 and gcs to gcs can be moved directly")
 )
 
-// Backend is the place of one unit's state. It is safe for concurrent use.
+// Backend is the place of one unit's state. It is safe for concurrent use. Only [Pool.Open] makes one: later
+// releases may add methods, so do not implement it.
 type Backend interface {
 	// Read returns the state of a workspace as it is stored; "" is the default workspace.
 	// A local state that is locked is an error, as it may be half written.

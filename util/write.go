@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/internal/fsread"
 )
 
 // WriteFile gives path this content and mode, creating its folder if need be. Readers see the old file or the new
@@ -26,7 +28,7 @@ func holds(path string, content []byte, mode fs.FileMode) bool {
 	if err != nil || info.Size() != int64(len(content)) || info.Mode() != mode {
 		return false
 	}
-	existing, err := ReadFile(path)
+	existing, err := fsread.File(path)
 	return err == nil && bytes.Equal(existing, content)
 }
 

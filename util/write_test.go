@@ -63,7 +63,7 @@ func TestReadersNeverSeeAPartOfAFile(t *testing.T) {
 		writers.Go(func() {
 			for range 30 {
 				assert.NoError(t, WriteFile(path, []byte(strings.Repeat(letter, size)), 0o644))
-				if seen, err := ReadFile(path); assert.NoError(t, err) && assert.NotEmpty(t, seen) {
+				if seen, err := os.ReadFile(path); assert.NoError(t, err) && assert.NotEmpty(t, seen) {
 					assert.Equal(t, size, strings.Count(string(seen), string(seen[:1])))
 				}
 			}

@@ -12,7 +12,7 @@ import (
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/terragrunt/terragrunt/util"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 )
 
 const passedVersion = 1
@@ -70,7 +70,7 @@ func (r record) digest() string {
 
 func readRecord(dataDir string) (record, error) {
 	path := filepath.Join(dataDir, "terraform.tfstate")
-	content, err := util.ReadFile(path)
+	content, err := fsread.File(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return record{}, fmt.Errorf("read the backend record: %w", err)
 	}

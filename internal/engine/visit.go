@@ -12,11 +12,11 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/estate"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/guard"
 	"github.com/terragrunt/terragrunt/internal/plans"
 	"github.com/terragrunt/terragrunt/internal/report"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // visit runs one unit and records how that ended.
@@ -28,7 +28,7 @@ func (r *run) visit(ctx context.Context, t *task) {
 	}
 	t.row.Started = time.Now()
 	var result unit.Result
-	err := util.Guard(func() (err error) {
+	err := guard.Run(func() (err error) {
 		result, err = r.runUnit(ctx, t)
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -57,7 +58,7 @@ type Loader struct {
 	settings Settings
 	view     atomic.Pointer[view]
 
-	trees [documentKinds]util.FileMemo[*document]
+	trees [documentKinds]fsread.Memo[*document]
 	// unitTrees maps a file's name and text to its *document.
 	unitTrees sync.Map
 	unitBytes atomic.Int64

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
-	"github.com/terragrunt/terragrunt/util"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 )
 
 // MaxSize is the size in bytes of the largest file that is accepted.
@@ -46,7 +46,7 @@ func Source(path string) ([]byte, error) {
 	case info.Size() > MaxSize:
 		return nil, tooLarge(path)
 	}
-	return util.ReadFile(path)
+	return fsread.File(path)
 }
 
 // Parse parses src, in HCL's JSON syntax if path ends in .json and in the native syntax otherwise.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -41,7 +42,7 @@ func FromOrigin(dir, address string) (string, error) {
 	if !strings.HasPrefix(address, "./") && !strings.HasPrefix(address, "../") && address != "." && address != ".." {
 		return address, nil
 	}
-	text, err := util.ReadFile(filepath.Join(dir, OriginFile))
+	text, err := fsread.File(filepath.Join(dir, OriginFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return address, nil
 	}

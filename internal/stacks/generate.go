@@ -18,6 +18,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/discovery"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/schema"
 	"github.com/terragrunt/terragrunt/internal/source"
 	"github.com/terragrunt/terragrunt/internal/unit"
@@ -184,7 +185,7 @@ func (g *generator) write(ctx context.Context, member *eval.Member, base string)
 // noteOrigin keeps a member's source beside a configuration that has relative sources start there.
 func noteOrigin(member *eval.Member, address source.Source) error {
 	path := filepath.Join(member.Dir, source.OriginFile)
-	if text, err := util.ReadFile(member.File()); err != nil || !bytes.Contains(text, []byte("update_source_with_cas")) {
+	if text, err := fsread.File(member.File()); err != nil || !bytes.Contains(text, []byte("update_source_with_cas")) {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

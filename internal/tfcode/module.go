@@ -14,6 +14,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -90,7 +91,7 @@ func (c Call) IsLocal() bool {
 // seen. The zero value is ready, and it is safe for concurrent use.
 type Reader struct {
 	summaries util.Memo[fileKey, *summary]
-	files     util.FileMemo[*summary]
+	files     fsread.Memo[*summary]
 }
 
 type fileKey struct {

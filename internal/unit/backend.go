@@ -9,6 +9,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
@@ -121,7 +122,7 @@ func (u *Unit) backendOverrides(c *call) string {
 		if key, _, _ := strings.Cut(value, "="); backend.IsSecret(key) && key != value {
 			value = key
 		}
-		content, _ := util.ReadFile(util.Abs(u.place.Run, value)) // Most values are no file.
+		content, _ := fsread.File(util.Abs(u.place.Run, value)) // Most values are no file.
 		texts = append(texts, value, string(content))
 	}
 	if texts == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/backend"
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tfstate"
@@ -96,7 +97,7 @@ func (r *reader) workspace() string {
 	if name := r.variable("output", "TF_WORKSPACE"); name != "" {
 		return name
 	}
-	selected, _ := util.ReadFile(filepath.Join(r.dataDir(), "environment")) // Terraform too takes any failure for the default.
+	selected, _ := fsread.File(filepath.Join(r.dataDir(), "environment")) // Terraform too takes any failure for the default.
 	return cmp.Or(strings.TrimSpace(string(selected)), "default")
 }
 
@@ -204,7 +205,7 @@ func (r *reader) codeObstacle() string {
 		return "its backend block is not the one that remote_state describes"
 	case state.Generate != nil && state.Generate.IfExists == "skip":
 		files, err := r.generatedFiles()
-		text, _ := util.ReadFile(util.Abs(r.place.Run, state.Generate.Path))
+		text, _ := fsread.File(util.Abs(r.place.Run, state.Generate.Path))
 		if err != nil || !strings.HasSuffix(string(text), files[len(files)-1].Contents) {
 			return "its backend file was not generated from remote_state"
 		}

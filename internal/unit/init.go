@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/internal/backend"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/plans"
 	"github.com/terragrunt/terragrunt/internal/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tfcode"
@@ -44,7 +45,7 @@ type initRecord struct {
 
 func readInitRecord(dataDir string) initRecord {
 	var record initRecord
-	text, err := util.ReadFile(filepath.Join(dataDir, initRecordFile))
+	text, err := fsread.File(filepath.Join(dataDir, initRecordFile))
 	if err != nil || json.Unmarshal(text, &record) != nil || record.FormatVersion != initRecordVersion {
 		return initRecord{}
 	}
@@ -81,7 +82,7 @@ func (u *Unit) readInitState(c *call) (*initState, error) {
 		// OpenTofu lets variables choose a module's source and version.
 		state.needs.Fingerprint += plans.Digest(cty.ObjectVal(u.Config.Inputs))
 	}
-	if text, err := util.ReadFile(filepath.Join(u.place.Run, lockFile)); err == nil {
+	if text, err := fsread.File(filepath.Join(u.place.Run, lockFile)); err == nil {
 		state.lock = digest(text)
 	}
 	if state.backend, err = u.backendConfig(); err != nil || state.backend == nil {

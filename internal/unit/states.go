@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/eval"
+	"github.com/terragrunt/terragrunt/internal/guard"
 	"github.com/terragrunt/terragrunt/internal/tfstate"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // states shares the reading of units' outputs, by configuration file. Reading one may need another's, so it keeps track of
@@ -48,7 +48,7 @@ func (s *states) get(asker, file string, read func() (tfstate.State, error)) (tf
 	s.mu.Unlock()
 
 	if !started {
-		r.err = util.Guard(func() (err error) {
+		r.err = guard.Run(func() (err error) {
 			r.state, err = read()
 			return err
 		})

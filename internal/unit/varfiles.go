@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/internal/workdir"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -67,7 +68,7 @@ func (u *Unit) withVarFiles(ctx context.Context, c *call, action func() error) (
 
 func (v varFiles) areInPlace() bool {
 	for path, wanted := range v {
-		if found, err := util.ReadFile(path); errors.Is(err, fs.ErrNotExist) != (wanted == nil) || !bytes.Equal(found, wanted) {
+		if found, err := fsread.File(path); errors.Is(err, fs.ErrNotExist) != (wanted == nil) || !bytes.Equal(found, wanted) {
 			return false
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -140,7 +141,7 @@ func (f File) apply(path string, own func(path string) error) error {
 }
 
 func checkSigned(path, action string) error {
-	data, err := util.ReadFile(path)
+	data, err := fsread.File(path)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -44,7 +45,7 @@ func cacheName(root, file string) string {
 // loadLedger returns an empty ledger if root has none that this release can read.
 func loadLedger(root string) *ledger {
 	l := ledger{root: root}
-	data, err := util.ReadFile(filepath.Join(root, generatedRecordName))
+	data, err := fsread.File(filepath.Join(root, generatedRecordName))
 	if err != nil || json.Unmarshal(data, &l) != nil || l.FormatVersion != recordFormat {
 		return &ledger{FormatVersion: recordFormat, root: root}
 	}

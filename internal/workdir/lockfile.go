@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -13,7 +14,7 @@ import (
 // A link in the unit folder is written through, as it is how units share one lock file. The caller holds Lock.
 func CopyLockFile(runDir, unitDir string) error {
 	cached := filepath.Join(runDir, lockFileName)
-	data, err := util.ReadFile(cached)
+	data, err := fsread.File(cached)
 	if err != nil {
 		return ignoreMissing(err)
 	}

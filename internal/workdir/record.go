@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -46,7 +47,7 @@ type record struct {
 // loadRecord returns the zero record if path holds none that this release can read.
 func loadRecord(path string) record {
 	var r record
-	data, err := util.ReadFile(path)
+	data, err := fsread.File(path)
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil || r.Format != recordFormat {
 		return record{}
 	}

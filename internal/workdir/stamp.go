@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terragrunt/terragrunt/util"
+	"github.com/terragrunt/terragrunt/internal/fsread"
 )
 
 // clockTick is how far back a file must be dated to count as settled at once.
@@ -33,7 +33,7 @@ func stampOf(info fs.FileInfo) stamp {
 }
 
 // isSettled reports whether an edit from now on would give a file another time than this one.
-func isSettled(unixNano int64) bool { return util.Settled(time.Unix(0, unixNano)) }
+func isSettled(unixNano int64) bool { return fsread.Settled(time.Unix(0, unixNano)) }
 
 // digest is the SHA-256 of a file's content. It is a string because gob reads an array byte by byte.
 type digest string

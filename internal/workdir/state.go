@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -44,7 +45,7 @@ type stateFile struct {
 
 func readState(path string) (stateFile, error) {
 	var state stateFile
-	data, err := util.ReadFile(path)
+	data, err := fsread.File(path)
 	if err == nil {
 		err = json.Unmarshal(trimBOM(data), &state)
 	}

@@ -1,12 +1,13 @@
-package util
+// Package environ reads an environment in the form that the system gives it.
+package environ
 
 import (
 	"runtime"
 	"strings"
 )
 
-// Environment returns NAME=VALUE entries, as from os.Environ, by name.
-func Environment(entries []string) map[string]string {
+// ByName returns NAME=VALUE entries, as from os.Environ, by name.
+func ByName(entries []string) map[string]string {
 	env := make(map[string]string, len(entries))
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")

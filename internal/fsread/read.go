@@ -1,4 +1,5 @@
-package util
+// Package fsread reads many small files cheaply, and tells when one has to be read again.
+package fsread
 
 import (
 	"bytes"
@@ -9,8 +10,8 @@ import (
 	"time"
 )
 
-// ReadFile is os.ReadFile with half the system calls. A named pipe that nobody writes to reads as empty.
-func ReadFile(path string) ([]byte, error) {
+// File is os.ReadFile with half the system calls. A named pipe that nobody writes to reads as empty.
+func File(path string) ([]byte, error) {
 	// Without the flag, the runtime sets and clears it to find out that a file cannot be polled.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -32,9 +33,9 @@ func Settled(fileTime time.Time) bool {
 	return time.Since(fileTime) >= tick
 }
 
-// FileMemo remembers what was made of files for as long as they stay as they are. The zero value is ready, and it is
+// Memo remembers what was made of files for as long as they stay as they are. The zero value is ready, and it is
 // safe for concurrent use.
-type FileMemo[V any] struct {
+type Memo[V any] struct {
 	// entries maps a path to a *fileEntry[V].
 	entries sync.Map
 }
@@ -45,7 +46,7 @@ type fileEntry[V any] struct {
 }
 
 // Do returns what read made of the file at path, calling it unless the file has not changed since.
-func (m *FileMemo[V]) Do(path string, read func() (V, error)) (V, error) {
+func (m *Memo[V]) Do(path string, read func() (V, error)) (V, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		var none V

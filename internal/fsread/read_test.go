@@ -1,4 +1,4 @@
-package util
+package fsread
 
 import (
 	"io/fs"
@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestFileMemoReadsAgainUnlessSureOfNoChange(t *testing.T) {
+func TestMemoReadsAgainUnlessSureOfNoChange(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	past, future := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
-	var memo FileMemo[[]byte]
-	read := func() ([]byte, error) { return ReadFile(path) }
+	var memo Memo[[]byte]
+	read := func() ([]byte, error) { return File(path) }
 	_, err := memo.Do(path, read)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
