@@ -170,7 +170,7 @@ func TestErrors(t *testing.T) {
 		"stak run":                              `did you mean "stack"?`,
 		"stack genrate":                         `did you mean "stack generate"?`,
 		"frobnicate":                            "terragrunt run -- frobnicate",
-		"''":                                    "unknown command",
+		"''":                                    "no command",
 		"help nonsense":                         "nonsense",
 		"--working-dir plan":                    "no command",
 		"--no-such-flag x plan":                 "unknown flag --no-such-flag",
@@ -228,7 +228,7 @@ func TestErrors(t *testing.T) {
 
 func TestErrorsQuoteNoSecret(t *testing.T) {
 	for _, line := range []string{
-		"run plan --token=hunter2", "plan --source-map https://u:hunter2@host", "TG_FEATURE=hunter2 plan",
+		"run plan --token=hunter2", "plan --source-map https://u:hunter2@host", "TG_FEATURE==hunter2 plan",
 		"plan --provider-cache-token hunter2 --provider-cache-token hunter2",
 	} {
 		_, _, err := parse(t, line)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/cli"
 	"github.com/terragrunt/terragrunt/internal/engine"
-	"github.com/terragrunt/terragrunt/internal/environ"
+	"github.com/terragrunt/terragrunt/internal/envlist"
 	"github.com/terragrunt/terragrunt/internal/guard"
 	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/unit"
@@ -38,7 +38,7 @@ var errInterrupted = errors.New("interrupted")
 
 // Main carries out the process's command line and returns its exit code.
 func Main() int {
-	env := environ.ByName(os.Environ())
+	env := envlist.ByName(os.Environ())
 	inv, err := cli.Parse(os.Args[1:], env, version.String(), os.Stdout)
 	var a *app
 	if err == nil && inv != nil {

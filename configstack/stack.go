@@ -18,7 +18,7 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/engine"
-	"github.com/terragrunt/terragrunt/internal/environ"
+	"github.com/terragrunt/terragrunt/internal/envlist"
 	"github.com/terragrunt/terragrunt/internal/estate"
 	"github.com/terragrunt/terragrunt/internal/logfmt"
 	"github.com/terragrunt/terragrunt/internal/prompt"
@@ -68,7 +68,7 @@ func Open(ctx context.Context, dir string, options Options) (*Stack, error) {
 		return nil, err
 	}
 	if options.Env = maps.Clone(options.Env); options.Env == nil {
-		options.Env = environ.ByName(os.Environ())
+		options.Env = envlist.ByName(os.Environ())
 	}
 	if options.Log != nil {
 		options.Log = &serialWriter{writer: options.Log}

@@ -24,7 +24,7 @@ func DirectReadObstacle(c Config, env map[string]string) string {
 			return fmt.Sprintf("remote_state.config sets %s", key)
 		}
 	}
-	if key := settings["key"]; c.Type == "s3" && path.Clean(key) != strings.TrimPrefix(key, "/") {
+	if key := settings["key"]; c.Type == "s3" && key != "" && path.Clean(key) != strings.TrimPrefix(key, "/") {
 		return "versions of Terraform differ on whether to tidy a key with ./ or // in it"
 	}
 	obstacle := ""

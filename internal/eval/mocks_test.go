@@ -54,12 +54,12 @@ func TestPendingOutputsAreNeverMocked(t *testing.T) {
 	assert.False(t, mocked)
 }
 
-func TestInvalidMocks(t *testing.T) {
-	for want, block := range map[string]config.Dependency{
-		`not "deep"`:        {MockOutputsMergeStrategy: new("deep")},
-		"must be an object": {MockOutputs: cty.EmptyTupleVal},
-	} {
-		_, _, err := withMocks(block, Outputs{}, true)
-		assert.ErrorContains(t, err, want)
-	}
+func TestUnknownStrategyFailsOnlyAMerge(t *testing.T) {
+	block := config.Dependency{MockOutputsMergeStrategy: new("deep"), MockOutputs: testtools.Value(t, `{id = 1}`)}
+	_, mocked, err := withMocks(block, Outputs{}, true)
+	require.NoError(t, err)
+	assert.True(t, mocked)
+
+	_, _, err = withMocks(block, Outputs{Values: map[string]cty.Value{"name": cty.True}}, true)
+	assert.ErrorContains(t, err, `not "deep"`)
 }

@@ -82,7 +82,10 @@ func list(field *[]string, placeholder string) Value {
 func pairs(field *map[string]string, placeholder string) Value {
 	return Value{Kind: List, Placeholder: placeholder, Set: func(text string) error {
 		key, value, found := strings.Cut(text, "=")
-		if !found || key == "" {
+		if key == "" {
+			return fmt.Errorf("want %s, and the part before = is empty", placeholder)
+		}
+		if !found {
 			return fmt.Errorf("want %s, not %q", placeholder, withoutUser(text))
 		}
 		if *field == nil {

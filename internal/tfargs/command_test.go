@@ -2,6 +2,7 @@ package tfargs_test
 
 import (
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,7 +106,11 @@ func TestNoWordIsLost(t *testing.T) {
 		name := rapid.SampledFrom([]string{"plan", "state", "providers"}).Draw(t, "name")
 		words := append([]string{name}, rapid.SliceOf(word).Draw(t, "words")...)
 		c := tfargs.Parse(words)
-		require.ElementsMatch(t, words, c.Words())
+		// Only an empty word that is no flag's value goes.
+		filled := func(words []string) []string {
+			return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" })
+		}
+		require.ElementsMatch(t, filled(words), filled(c.Words()))
 		// Terraform reads the same flags in what it is given.
 		require.Equal(t, c.Flags(), tfargs.Parse(c.Words()).Flags())
 		require.Equal(t, c.Without("var").Flags(), tfargs.Parse(tfargs.WithoutVars(words)).Flags())

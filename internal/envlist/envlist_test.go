@@ -1,4 +1,4 @@
-package environ
+package envlist
 
 import (
 	"testing"

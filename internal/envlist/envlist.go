@@ -1,5 +1,5 @@
-// Package environ reads an environment in the form that the system gives it.
-package environ
+// Package envlist reads an environment in the form that the system gives it.
+package envlist
 
 import (
 	"runtime"
