@@ -56,7 +56,7 @@ linters:
 
         # The layers of docs/architecture.md, lowest first. Each rule refuses one layer to those below it. Tests may import any.
         layer-leaves:
-          files: ["!$test", &base0 "${base-path}/util/**", &base1 "${base-path}/internal/{version,testtools,fsread,guard,envlist}/**"]
+          files: ["!$test", &base0 "${base-path}/util/**", &base1 "${base-path}/internal/{version,testtools,fsread,guard,envlist,inode}/**"]
           deny:
             - { pkg: github.com/terragrunt/terragrunt/shell, desc: it is in a higher layer }
             - { pkg: github.com/terragrunt/terragrunt/internal/hclfile, desc: it is in a higher layer }

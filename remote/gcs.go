@@ -58,7 +58,7 @@ func (b *gcsBackend) Read(ctx context.Context, workspace string) ([]byte, error)
 	name := b.object(workspace)
 	call := client.Objects.Get(b.bucket, name).Context(ctx)
 	b.addCustomerKey(call.Header())
-	response, err := call.Download()
+	response, err := call.Download() //nolint:bodyclose // readAndClose does.
 	if isNotFound(err) {
 		return nil, fmt.Errorf("%w at gs://%s/%s", ErrNoState, b.bucket, name)
 	}

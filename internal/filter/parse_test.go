@@ -32,7 +32,7 @@ func TestParseErrorsPointAtTheMistake(t *testing.T) {
 		{"{}", "empty", 1},
 		{"{./[a}", `after "["`, 1},
 		{"name=", "expected a value", 5},
-		{"nmae=app", `unknown key "nmae"`, 0},
+		{"title=app", `unknown key "title"`, 0},
 		{"type=module", `not "module"`, 5},
 		{"external=yes", `not "yes"`, 9},
 		{"source=x?ref=v1", `expected "|"`, 12},

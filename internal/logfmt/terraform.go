@@ -19,6 +19,8 @@ type Call struct {
 	Many bool
 	// AutoInit sends both streams to standard error, stdout at level info.
 	AutoInit bool
+	// Captured says that stdout is not shown, so that stderr is a log whatever the command.
+	Captured bool
 	// Hook says that the program is not Terraform, so its output is never wrapped.
 	Hook bool
 	// Tee, if not nil, also gets both streams as they came, one write at a time.
@@ -72,10 +74,10 @@ func (l *Logger) mayWrap() bool {
 // wraps reports whether the call's lines become records.
 func (l *Logger) wraps(call Call) bool {
 	asked := l.settings.Format != "" || l.settings.CustomFormat != "" || l.settings.TerraformAsJSON
-	if !l.mayWrap() || call.Hook || !asked && !call.Many || hasFlag(call.Args, "json") {
+	if !l.mayWrap() || call.Hook || !asked && !call.Many {
 		return false
 	}
-	return l.theirs.json || !printsData(call.Args)
+	return call.Captured || !hasFlag(call.Args, "json") && (l.theirs.json || !printsData(call.Args))
 }
 
 // printsData reports whether a command's output is read as it is rather than as a log.

@@ -13,7 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// OriginFile, in a folder that a stack has generated, says where that was copied from.
+// OriginFile lies in a folder that a stack has generated, and says where that was copied from.
 const OriginFile = ".terragrunt-origin.json"
 
 const originFormat = 1

@@ -78,7 +78,7 @@ func (r registry) discover(host string) (*url.URL, error) {
 	if services.Modules == "" {
 		return nil, fmt.Errorf("%s is not a module registry: it does not offer modules.v1", host)
 	}
-	return response.Request.URL.Parse(services.Modules)
+	return response.from.Parse(services.Modules)
 }
 
 func (r registry) newestVersion(address *url.URL) (string, error) {
@@ -115,12 +115,12 @@ func (r registry) location(address *url.URL) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	location := cmp.Or(response.Header.Get("X-Terraform-Get"), answer.Location)
+	location := cmp.Or(response.location, answer.Location)
 	if location == "" {
 		return Source{}, fmt.Errorf("%s names no place to download from", address)
 	}
 	if strings.HasPrefix(location, "/") || strings.HasPrefix(location, "./") || strings.HasPrefix(location, "../") {
-		absolute, err := response.Request.URL.Parse(location)
+		absolute, err := response.from.Parse(location)
 		if err != nil {
 			return Source{}, err
 		}
@@ -133,8 +133,15 @@ func (r registry) location(address *url.URL) (Source, error) {
 	return s, err
 }
 
-// ask decodes the JSON body into answer, unless a header gives the location of a download. The body comes back closed.
-func (r registry) ask(address *url.URL, answer any) (*http.Response, error) {
+// envelope is what a registry says beside the body.
+type envelope struct {
+	// from is the address that answered, after redirects.
+	from     *url.URL
+	location string
+}
+
+// ask decodes the JSON body into answer, unless a header gives the location of a download.
+func (r registry) ask(address *url.URL, answer any) (*envelope, error) {
 	request, err := http.NewRequestWithContext(r.ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
@@ -147,16 +154,17 @@ func (r registry) ask(address *url.URL, answer any) (*http.Response, error) {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
+	got := &envelope{from: response.Request.URL, location: response.Header.Get("X-Terraform-Get")}
 	switch code := response.StatusCode; {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return nil, fmt.Errorf("%s answered %s: log in to the registry, or set TG_TF_REGISTRY_TOKEN", address, response.Status)
 	case code >= http.StatusMultipleChoices:
 		return nil, fmt.Errorf("%s answered %s", address, response.Status)
-	case code == http.StatusNoContent || response.Header.Get("X-Terraform-Get") != "":
-		return response, nil
+	case code == http.StatusNoContent || got.location != "":
+		return got, nil
 	}
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxRegistryAnswer)).Decode(answer); err != nil {
 		return nil, fmt.Errorf("reading the answer of %s: %w", address, err)
 	}
-	return response, nil
+	return got, nil
 }

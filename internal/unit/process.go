@@ -40,7 +40,7 @@ func (f *failure) Unwrap() error { return f.ExitError }
 // run starts a program for the unit. One that ran and failed gives a *failure.
 func (u *Unit) run(ctx context.Context, command shell.Command, to output) error {
 	s := u.session
-	to.call.Many, to.call.Tee = u.purpose.Many, u.purpose.Tee
+	to.call.Many, to.call.Tee, to.call.Captured = u.purpose.Many, u.purpose.Tee, to.stdout != nil
 	shownOut, shownErr := u.Log.Terraform(to.call)
 	closers := []io.Closer{shownOut, shownErr}
 	command.Stdout, command.Stderr = shownOut, shownErr

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/terragrunt/terragrunt/internal/inode"
 )
 
 // Clean deletes everything below dir but the precious files, which it returns sorted, and dir itself if that leaves it
@@ -61,7 +63,7 @@ func (s *sweeper) remove(path string, entry fs.DirEntry, isDownloaded bool) (boo
 	if err := os.Remove(path); err != nil {
 		return false, ignoreMissing(err)
 	}
-	if info.Mode().IsRegular() && !inodeOf(info).isShared {
+	if info.Mode().IsRegular() && !inode.Of(info).IsShared {
 		s.freed += info.Size()
 	}
 	return true, nil
@@ -98,8 +100,8 @@ func Size(dirs ...string) (int64, error) {
 		if err != nil {
 			return ignoreMissing(err)
 		}
-		if node := inodeOf(info); node.isShared {
-			id := [2]uint64{node.device, node.number}
+		if node := inode.Of(info); node.IsShared {
+			id := [2]uint64{node.Device, node.Number}
 			if seen[id] {
 				return nil
 			}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -89,4 +90,12 @@ func stillNamed(lock *flock.Flock) error {
 		return err
 	}
 	return fs.ErrNotExist
+}
+
+// lockDirs prefers a fixed folder, since processes that share a cache need not share TMPDIR.
+func lockDirs() []string {
+	if runtime.GOOS == "windows" {
+		return []string{os.TempDir()}
+	}
+	return []string{"/tmp", os.TempDir()}
 }

@@ -72,9 +72,9 @@ func TestAFolderWithStateDoesNotYieldToAFile(t *testing.T) {
 func TestAPlanTravelsWithItsRecord(t *testing.T) {
 	const record = "p" + planRecordSuffix
 	f := newFixture(t, t.TempDir(), "../module", files{"module/main.tf": ""})
-	save := func(dir, text string, hoursAgo time.Duration) {
+	save := func(dir, text string, hoursAgo int) {
 		write(t, dir, files{"p": plan(t, text)})
-		require.NoError(t, os.Chtimes(filepath.Join(dir, "p"), time.Time{}, time.Now().Add(-hoursAgo*time.Hour)))
+		require.NoError(t, os.Chtimes(filepath.Join(dir, "p"), time.Time{}, time.Now().Add(-time.Duration(hoursAgo)*time.Hour)))
 	}
 	save(f.UnitDir, "first", 4)
 	write(t, f.UnitDir, files{record: "first"})

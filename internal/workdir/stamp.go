@@ -9,17 +9,11 @@ import (
 	"time"
 
 	"github.com/terragrunt/terragrunt/internal/fsread"
+	"github.com/terragrunt/terragrunt/internal/inode"
 )
 
 // clockTick is how far back a file must be dated to count as settled at once.
 const clockTick = 50 * time.Millisecond
-
-// inode is what the system knows of a file beyond fs.FileInfo.
-type inode struct {
-	device, number uint64
-	isShared       bool
-	changed        int64
-}
 
 // stamp lets a stat stand in for reading a file. The zero stamp matches no file.
 type stamp struct {
@@ -28,8 +22,8 @@ type stamp struct {
 }
 
 func stampOf(info fs.FileInfo) stamp {
-	node := inodeOf(info)
-	return stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: node.changed, Inode: node.number}
+	node := inode.Of(info)
+	return stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: node.Changed, Inode: node.Number}
 }
 
 // isSettled reports whether an edit from now on would give a file another time than this one.

@@ -1,4 +1,4 @@
-package workdir
+package inode
 
 import "syscall"
 
