@@ -12,7 +12,8 @@ type placedModule struct {
 	*Module
 	// address is the first chain of calls that leads here, "" for the root.
 	address string
-	// dir is absolute and keeps the caller's spelling where it can; realDir has no symbolic links.
+	// dir is absolute and keeps the caller's spelling where it can; realDir has no symbolic links, and is left
+	// empty where no path starts from it.
 	dir, realDir string
 }
 
@@ -27,12 +28,14 @@ func (r *Reader) tree(dir string) ([]placedModule, error) {
 	if err != nil {
 		return nil, err
 	}
-	realDir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
+	tree := []placedModule{{Module: root, dir: dir}}
+	if len(root.Calls) == 0 && !slices.ContainsFunc(root.files, func(file *summary) bool { return len(file.upwardPaths) > 0 }) {
+		return tree, nil
+	}
+	if tree[0].realDir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, fmt.Errorf("reading Terraform code: %w", err)
 	}
-	tree := []placedModule{{Module: root, dir: dir, realDir: realDir}}
-	seen := map[string]bool{realDir: true}
+	seen := map[string]bool{tree[0].realDir: true}
 	for i := 0; i < len(tree); i++ {
 		parent := tree[i]
 		for _, call := range slices.SortedFunc(slices.Values(parent.Calls), byName) {

@@ -210,7 +210,7 @@ func (u *Unit) sync(ctx context.Context, files []workdir.File, update bool) erro
 		Place: u.place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: u.place.source, Sourceless: u.place.sourceless,
 		Include: u.terraformBlock().IncludeInCopy, Exclude: u.terraformBlock().ExcludeFromCopy,
 		Update: update, StatePaths: u.statePaths(), DataDir: u.variable(u.purpose.Command, "TF_DATA_DIR"),
-		Generated: workdir.GeneratedPaths(files), Fetcher: &s.Fetcher, Log: u.Log,
+		Generated: workdir.GeneratedPaths(files), Fetcher: &s.Fetcher, Listings: &s.listings, Log: u.Log,
 		Access: source.Access{Env: u.env, DefaultRegistry: func() string {
 			found, err := u.version(ctx)
 			return registryOf(err != nil || found.isOpenTofu)

@@ -14,6 +14,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/prompt"
 	"github.com/terragrunt/terragrunt/internal/source"
 	"github.com/terragrunt/terragrunt/internal/tfcode"
+	"github.com/terragrunt/terragrunt/internal/workdir"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/shell"
 	"github.com/terragrunt/terragrunt/util"
@@ -100,6 +101,7 @@ type Session struct {
 	cloud    cloud.Session
 	backends remote.Pool
 	states   states
+	listings workdir.Listings
 	programs util.Memo[programKey, string]
 	versions util.Memo[string, binaryVersion]
 	// updated holds the cache folders that --source-update has been applied to.

@@ -34,14 +34,16 @@ type copier struct {
 // announce enters every path that run may write into the record and saves it, so that a path written just before a
 // crash is still known to be ours.
 func (c *copier) announce(r *record, recordPath string) error {
-	copies := make(map[string]copied, len(c.want))
+	copies := map[string]copied{}
 	for name := range c.want {
-		copies[name] = copied{}
+		if _, known := r.Copies[name]; !known {
+			copies[name] = copied{}
+		}
 	}
-	maps.Copy(copies, r.Copies)
-	if r.exists() && len(copies) == len(r.Copies) {
+	if r.exists() && len(copies) == 0 {
 		return nil
 	}
+	maps.Copy(copies, r.Copies)
 	r.Format, r.Copies = recordFormat, copies
 	return r.save(recordPath)
 }
@@ -103,7 +105,7 @@ func removeOurs(root, name string, g *guard) error {
 }
 
 func (c *copier) place(name string, it item) (copied, error) {
-	target := filepath.Join(c.root, name)
+	target := below(c.root, name)
 	info, err := os.Lstat(target)
 	if ignoreMissing(err) != nil {
 		return copied{}, err

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // scanner lists what is to be copied from a folder.
@@ -19,8 +19,9 @@ type scanner struct {
 	// skip has the folders that are never entered, by whatever path they are reached.
 	skip []string
 	// known is an earlier listing, which saves reading the files that have not changed.
-	known tree
-	log   Logger
+	known    tree
+	listings *Listings
+	log      Logger
 
 	found tree
 	// open has the folders from the top down to the one being read, and skipped those of skip that exist.
@@ -48,7 +49,7 @@ func (s *scanner) folder(ctx context.Context, dir string, info fs.FileInfo, name
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := s.listings.read(dir, info)
 	if err != nil {
 		return err
 	}
@@ -58,13 +59,16 @@ func (s *scanner) folder(ctx context.Context, dir string, info fs.FileInfo, name
 		if isBookkeeping(entry.Name()) {
 			continue
 		}
-		child := path.Join(name, entry.Name())
+		child := entry.Name()
+		if name != "" {
+			child = name + "/" + child
+		}
 		childChosen := s.choose(child, chosen)
 		if childChosen == leaveOut {
 			continue
 		}
 		// Other units may be running below this folder, so a file can go while we look.
-		err := s.entry(ctx, filepath.Join(dir, entry.Name()), child, entry, childChosen)
+		err := s.entry(ctx, below(dir, entry.Name()), child, entry, childChosen)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -115,4 +119,9 @@ func (s *scanner) subfolder(ctx context.Context, dir, name string, info fs.FileI
 		s.found[name] = node{Mode: fs.ModeDir | info.Mode().Perm() | 0o700}
 	}
 	return err
+}
+
+// below is filepath.Join for a folder and a name that are both clean. Cleaning costs as much as the stat that follows.
+func below(dir, name string) string {
+	return strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + filepath.FromSlash(name)
 }

@@ -32,6 +32,8 @@ type SyncRequest struct {
 	Generated []string
 	Fetcher   *source.Fetcher
 	Access    source.Access
+	// Listings may be nil.
+	Listings *Listings
 	// AroundFetch, if set, is called when a fetch is due. It may call fetch again after a failure. The fetch counts
 	// only if the last call and AroundFetch both return nil.
 	AroundFetch func(fetch func() error) error
@@ -133,7 +135,11 @@ func (s *syncer) scanLocal(ctx context.Context, dir string, include []string, kn
 	}
 	// The unit's own cache is named too, for a download folder that is the very folder being copied.
 	skip := []string{s.DownloadDir, filepath.Dir(s.Place.Root)}
-	return scanner{choose: choose, skip: skip, known: known, log: s.Log}.scan(ctx, dir)
+	folder := scanner{choose: choose, skip: skip, known: known, log: s.Log}
+	if dir != s.UnitDir {
+		folder.listings = s.Listings
+	}
+	return folder.scan(ctx, dir)
 }
 
 // newCopier lays the unit over the module, whose files are in moduleDir if that is not empty.
