@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -102,7 +103,15 @@ func parse(
 			return nil, refusal(*d.Subject, "File is not UTF-8", "This is binary data or text in another encoding. Save the file as UTF-8.")
 		}
 	}
+	if at := diags[0].Subject; at != nil && at.Start.Byte <= len(src) && hasSpacedMarker(src[at.Start.Byte:]) {
+		return nil, refusal(*at, "Space after a heredoc's marker", "The line must end right after the marker. Remove the white space there.")
+	}
 	return file, diags
+}
+
+// hasSpacedMarker reports whether text starts with a heredoc's marker that has invisible characters after it.
+func hasSpacedMarker(text []byte) bool {
+	return regexp.MustCompile(`^<<-?[\w-]+[ \t]+\r?\n`).Match(text)
 }
 
 func checkText(src []byte, path string) hcl.Diagnostics {

@@ -68,6 +68,7 @@ func TestRefused(t *testing.T) {
 		"binary.hcl":      {"\x7fELF\x02\x01\x00", "binary"},
 		"latin.hcl":       {"a = \"caf\xe9\"\n\xff\x01\x02", "UTF-8"},
 		"syntax.hcl":      {"\na = {", "syntax.hcl:2"},
+		"marker.hcl":      {"a = <<-EOT \r\n  x\r\nEOT\r\n", "Space after a heredoc"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := hclfile.Parse(name, []byte(c.src))
