@@ -125,8 +125,15 @@ func isCode(name string) bool {
 
 // isByproduct reports whether a file's name is that of a state, a plan, a log or a report, which runs leave behind.
 func isByproduct(name string) bool {
-	return slices.Contains([]string{".log", ".out", ".md", ".zip"}, filepath.Ext(name)) ||
-		slices.ContainsFunc([]string{"tfstate", "plan", "report", "summary", "rendered", signalsFile}, func(word string) bool { return strings.Contains(name, word) })
+	extension := filepath.Ext(name)
+	if strings.Contains(name, "tfstate") || slices.Contains([]string{".log", ".out", ".md", ".zip", ".plan", ".tfplan"}, extension) {
+		return true
+	}
+	// A script or a template counts whatever its name.
+	isData := slices.Contains([]string{"", ".json", ".csv", ".txt", ".hcl", ".bin", ".binary"}, extension)
+	return isData && slices.ContainsFunc([]string{"plan", "report", "summary", "rendered", signalsFile}, func(word string) bool {
+		return strings.Contains(name, word)
+	})
 }
 
 func digest(content []byte) string {
