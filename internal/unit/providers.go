@@ -70,6 +70,11 @@ func (u *Unit) withProviderCache(ctx context.Context, c *call, state *initState,
 		return init(c)
 	}
 	shared.env = with(shared.env, map[string]string{pluginCacheVariable: dir})
+	if state.lock == "" && installsOnlyFromFolders(c.env) {
+		// Otherwise an init without a lock file links the provider anew, and for that moment it is gone for units that are
+		// running. A folder gives no checksums but this platform's, so the lock file loses nothing.
+		shared.env = with(map[string]string{trustCacheVariable: "true"}, shared.env)
+	}
 
 	// Once an init has met some needs, another with the same ones only reads the cache.
 	needs := strings.Join([]string{dir, u.Binary(), state.needs.Fingerprint, state.lock}, "\x00")
@@ -125,18 +130,36 @@ func holdsLockedProviders(cacheDir, lockPath string, providers []string) bool {
 	return len(providers) == 0
 }
 
-// configuredPluginCache returns the plugin_cache_dir of Terraform's own configuration file, or "".
-func configuredPluginCache(env map[string]string) string {
+// cliConfig returns the body of Terraform's own configuration file, which is empty if there is none.
+func cliConfig(env map[string]string) hcl.Body {
 	paths := []string{env["TF_CLI_CONFIG_FILE"]}
 	if paths[0] == "" {
 		paths = []string{filepath.Join(env["HOME"], ".tofurc"), filepath.Join(env["HOME"], ".terraformrc")}
 	}
 	for _, path := range paths {
 		if file, err := hclfile.Read(path); err == nil {
-			return os.Expand(constant(file.Body, "plugin_cache_dir"), func(name string) string { return env[name] })
+			return file.Body
 		}
 	}
-	return ""
+	return hcl.EmptyBody()
+}
+
+// configuredPluginCache returns the plugin_cache_dir of that file, or "".
+func configuredPluginCache(env map[string]string) string {
+	return os.Expand(constant(cliConfig(env), "plugin_cache_dir"), func(name string) string { return env[name] })
+}
+
+// installsOnlyFromFolders reports whether that file gives no way to get a provider but filesystem_mirror.
+func installsOnlyFromFolders(env map[string]string) bool {
+	only := func(name string) *hcl.BodySchema {
+		return &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: name}}}
+	}
+	content, _, _ := cliConfig(env).PartialContent(only("provider_installation"))
+	if len(content.Blocks) != 1 {
+		return false
+	}
+	_, others := content.Blocks[0].Body.Content(only("filesystem_mirror"))
+	return !others.HasErrors()
 }
 
 // constant returns an attribute that is a literal string, or "".
