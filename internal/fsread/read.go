@@ -23,10 +23,13 @@ func File(path string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
+// Tick is how old a file's time must be to count as settled. It is well above the step of the clock by which a modern
+// file system dates files.
+const Tick = 50 * time.Millisecond
+
 // Settled reports whether an edit from now on would give a file another time than this one.
 func Settled(fileTime time.Time) bool {
-	// This is well above the step of the clock by which a modern file system dates files.
-	tick := 50 * time.Millisecond
+	tick := Tick
 	if fileTime.Nanosecond() == 0 {
 		tick = 2 * time.Second
 	}

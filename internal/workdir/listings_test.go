@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/terragrunt/terragrunt/internal/fsread"
 )
 
 func TestListingsFollowTheFolder(t *testing.T) {
@@ -17,7 +19,7 @@ func TestListingsFollowTheFolder(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
 		if i%2 == 0 {
 			// Only a folder that has settled is remembered.
-			time.Sleep(2 * clockTick)
+			time.Sleep(2 * fsread.Tick)
 		}
 		info, err := os.Stat(dir)
 		require.NoError(t, err)

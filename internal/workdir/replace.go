@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/terragrunt/terragrunt/internal/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -87,7 +88,7 @@ func (c *copier) write(target string, it item) (content, error) {
 		return c.writePlan(origin, target, it.Mode)
 	}
 	// Dated a tick back, the copy cannot be edited without getting another time.
-	return replaceFile(c.root, origin, target, it.Mode, time.Now().Add(-clockTick))
+	return replaceFile(c.root, origin, target, it.Mode, time.Now().Add(-fsread.Tick))
 }
 
 // writePlan copies a plan with its time and its record, in an order that never leaves it without a record it needs.

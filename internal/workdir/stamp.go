@@ -12,9 +12,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/inode"
 )
 
-// clockTick is how far back a file must be dated to count as settled at once.
-const clockTick = 50 * time.Millisecond
-
 // stamp lets a stat stand in for reading a file. The zero stamp matches no file.
 type stamp struct {
 	Size, Modified, Changed int64
