@@ -138,6 +138,9 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 	if file := a.ownFile(j.Node); errors.Is(err, errNothingToDestroy) && file != "" {
 		return result, plans.WriteRecord(file, plans.Record{Destroy: true})
 	}
+	if err == nil {
+		err = a.dropOlderPlan(j, ready.Unit)
+	}
 	if err != nil {
 		return result, err
 	}
@@ -181,6 +184,19 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, result.PlanJSON, 0o666))
 	}
 	return result, err
+}
+
+// dropOlderPlan removes a unit's plan from --out-dir if the user's own -out takes the new one elsewhere.
+func (a *planAction) dropOlderPlan(j job, u *load.Unit) error {
+	file := a.planFile(j.Node)
+	if file == "" || a.ownFile(j.Node) != "" {
+		return nil
+	}
+	// The apply reports a record that cannot be read.
+	if record, _ := plans.ReadRecord(file); command.CheckMaker(u, file, record) == nil {
+		return plans.Remove(file)
+	}
+	return nil
 }
 
 func (a *planAction) madeBy(t *schedule.Task) madePlan {

@@ -21,6 +21,8 @@ const (
 	selectionName = "environment"
 	// TypedStateName is the file there that names the state to which the user's own -backend-config has led.
 	TypedStateName = ".terragrunt-typed-state.v1"
+	// LaterSelectionName is the file there that names a workspace which was selected since, under another source.
+	LaterSelectionName = ".terragrunt-later-selection.v1"
 )
 
 // kind tells the protected files from the ordinary ones.
@@ -105,7 +107,7 @@ func (g *guard) kindOf(path string) kind {
 		}
 	}
 	switch {
-	case name == selectionName && g.isDataDir(dir) || name == TypedStateName:
+	case name == selectionName && g.isDataDir(dir) || name == TypedStateName || name == LaterSelectionName:
 		return pointer
 	case strings.HasPrefix(name, ".") && strings.HasSuffix(name, stateLockSuffix):
 		return pointer

@@ -127,6 +127,9 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 			if err == nil && c.Name == "providers" && c.Sub == "lock" {
 				err = c.runner.Dir.CopyLockFile()
 			}
+			if err == nil && c.selectsWorkspace() {
+				err = c.unit.NoteSelection(c.dataDir)
+			}
 			if result.Saved = c.savedPlan != ""; !result.Saved && !c.unit.OutputReadsAnother(c.typed, c.module) {
 				result.Declared = c.declaredOutputs()
 			} else if c.record != nil {
@@ -155,6 +158,11 @@ func (c *call) lastLook(ctx context.Context, hooksRan bool) error {
 	}
 	if err := cmp.Or(c.checkVariableFiles(), c.checkPlanState()); err != nil {
 		return err
+	}
+	if c.UsesBackend() && c.Name != "workspace" {
+		if err := c.unit.StopOrWarn(c.unit.CheckSelection(ctx, c.Name)); err != nil {
+			return err
+		}
 	}
 	return c.claimState(ctx)
 }

@@ -132,6 +132,10 @@ func (c *call) inheritBackend(ctx context.Context) error {
 		strings.Join(selected, " or ")))
 }
 
+func (c *call) selectsWorkspace() bool {
+	return c.Name == "workspace" && (c.Sub == "select" || c.Sub == "new")
+}
+
 func (c *call) hasSelection() bool { return util.IsFile(filepath.Join(c.dataDir, load.SelectionFile)) }
 
 // formerSelections returns the workspaces that are selected in the unit's former data folders, each once. It returns
@@ -143,7 +147,7 @@ func (c *call) formerSelections(formers []cache.Former) []string {
 			selected = append(selected, load.Workspace(nil, dataDir))
 		}
 	}
-	selects := c.Name == "workspace" && (c.Sub == "select" || c.Sub == "new") || len(c.unit.WorkspaceHooks()) > 0
+	selects := c.selectsWorkspace() || len(c.unit.WorkspaceHooks()) > 0
 	if selected == nil || selects || c.hasSelection() || c.env["TF_WORKSPACE"] != "" || len(c.runner.Dir.Homes) > 0 ||
 		initrecord.Read(c.dataDir).UnitDir != "" || c.unit.InCache().HasLocalState() {
 		return nil

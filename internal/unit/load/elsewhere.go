@@ -33,7 +33,8 @@ func (u *Unit) OutputReadsAnother(typed tfargs.Command, module *tfcode.Module) b
 // CheckRead returns why a unit may have been applied in another state than the one that `output` has read, or nil.
 // The module matters only if that state is empty.
 func (u *Unit) CheckRead(ctx context.Context, module *tfcode.Module, read tfstate.State) error {
-	if doubt := cmp.Or(u.CheckCheckout(ctx), u.checkWorkspaceHooks(ctx, read)); doubt != nil || !read.IsEmpty() {
+	doubt := cmp.Or(u.CheckCheckout(ctx), u.CheckSelection(ctx, "output"), u.checkWorkspaceHooks(ctx, read))
+	if doubt != nil || !read.IsEmpty() {
 		return doubt
 	}
 	if u.OutputReadsAnother(applyCommand, module) && !u.isKnownEmpty(ctx, u.Arguments().Workspace("apply")) {

@@ -62,8 +62,8 @@ func Find(ctx context.Context, u *load.Unit, typed tfargs.Command) Verdict {
 	if err != nil {
 		return unknown("%v", err)
 	}
-	if u.MayInheritState(typed.Name) {
-		return unknown("it has used another workspace or state under an earlier path or source")
+	if u.MayInheritState(typed.Name) || u.CheckSelection(ctx, typed.Name) != nil {
+		return unknown("it has used another workspace or state under another path or source")
 	}
 	document, err := store.Read(ctx, store.Workspace)
 	if errors.Is(err, remote.ErrNoState) && !errors.Is(err, remote.ErrNoBucket) {

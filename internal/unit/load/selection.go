@@ -1,0 +1,69 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/base/fswrite"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Terraform selects a workspace for one data folder, but a unit has one for each of its sources and paths. The
+// functions here keep a unit with a Place from using a selection that the user has since changed in another.
+
+const selectAgain = "say which one it uses here with `terragrunt run -- workspace select NAME`, or set TF_WORKSPACE"
+
+// NoteSelection follows a command that has selected a workspace. It tells the unit's former data folders of that.
+func (u *Unit) NoteSelection(dataDir string) error {
+	err := fswrite.RemoveIfExists(filepath.Join(dataDir, cache.LaterSelectionName))
+	for _, former := range u.Formers() {
+		if then := u.FormerDataDir(former, dataDir); !former.IsOthers && then != dataDir {
+			note := filepath.Join(then, cache.LaterSelectionName)
+			err = errors.Join(err, util.WriteFile(note, []byte(Workspace(nil, dataDir)), 0o644))
+		}
+	}
+	return err
+}
+
+// CheckSelection returns an error if the user may mean another workspace than the one that a command would use: one
+// that was selected later under another source, or under another path to the same state.
+func (u *Unit) CheckSelection(ctx context.Context, command string) error {
+	arguments := u.Arguments()
+	if arguments.Env(command)["TF_WORKSPACE"] != "" || len(u.WorkspaceHooks()) > 0 {
+		return nil
+	}
+	dataDir := arguments.DataDir(command)
+	later, _ := fsread.File(filepath.Join(dataDir, cache.LaterSelectionName)) // Most folders have none.
+	if own := Workspace(nil, dataDir); len(later) > 0 && string(later) != own {
+		return fmt.Errorf("%s has the workspace %s selected, but %s was selected later, under another source; %s",
+			u.Dir, own, later, selectAgain)
+	}
+	for _, alias := range u.aliases() {
+		selected := Workspace(nil, u.FormerDataDir(alias, dataDir))
+		// Two links to one folder may have states of their own.
+		if selected != "default" && !util.IsFile(filepath.Join(dataDir, SelectionFile)) && !u.isKnownEmpty(ctx, selected) {
+			return fmt.Errorf("%s has no workspace selected, but as %s it has %s; %s",
+				u.Dir, alias.UnitDir, selected, selectAgain)
+		}
+	}
+	return nil
+}
+
+// aliases returns the run folders that the unit's own folder has under other paths.
+func (u *Unit) aliases() []cache.Former {
+	aliases := slices.DeleteFunc(u.Formers(), func(former cache.Former) bool {
+		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
+		return !former.IsOthers || realDir != u.realDir()
+	})
+	for _, home := range u.place.Homes {
+		if home != u.place.Configured {
+			aliases = append(aliases, cache.Former{Run: home, UnitDir: u.realDir()})
+		}
+	}
+	return aliases
+}
