@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"sync"
 	"time"
 )
 
@@ -101,10 +102,14 @@ type relay struct {
 	err  error
 }
 
+var relayBuffers = sync.Pool{New: func() any { return new([relayBufferSize]byte) }}
+
 // copy passes output on until the pipe ends, or until the read is interrupted and the pipe is empty. It then reads
 // on and drops what comes, so that a daemon that the program started neither blocks nor dies of SIGPIPE.
 func (r *relay) copy() {
-	buffer := make([]byte, relayBufferSize)
+	pooled := relayBuffers.Get().(*[relayBufferSize]byte)
+	defer relayBuffers.Put(pooled)
+	buffer := pooled[:]
 	n, err := r.readEnd.Read(buffer)
 	for ; err == nil; n, err = r.readEnd.Read(buffer) {
 		r.write(buffer[:n])

@@ -7,9 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
+	"sync"
 	"syscall"
 )
+
+const bufferSize = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // File is os.ReadFile with half the system calls. A named pipe that nobody writes to reads as empty.
 func File(path string) ([]byte, error) {
@@ -19,9 +23,10 @@ func File(path string) ([]byte, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	content := make([]byte, 0, 1024)
+	content, buffer := []byte{}, buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
 	for {
-		n, err := retried(func() (int, error) { return syscall.Read(fd, content[len(content):cap(content)]) })
+		n, err := retried(func() (int, error) { return syscall.Read(fd, buffer[:]) })
 		if errors.Is(err, syscall.EAGAIN) {
 			// A pipe has a writer, and the runtime knows how to wait for that.
 			pipe := os.NewFile(uintptr(fd), path)
@@ -37,7 +42,7 @@ func File(path string) ([]byte, error) {
 		} else if n == 0 {
 			return content, nil
 		}
-		content = slices.Grow(content[:len(content)+n], 512)
+		content = append(content, buffer[:n]...)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/terragrunt/terragrunt/internal/base/inode"
 )
 
 // Tick is how old a file's time must be to count as settled. It is well above the step of the clock by which a modern
@@ -41,17 +43,22 @@ func (m *Memo[V]) Do(path string, read func() (V, error)) (V, error) {
 		return none, err
 	}
 	if found, ok := m.entries.Load(path); ok {
-		entry := found.(*fileEntry[V])
-		if was := entry.info; os.SameFile(was, info) && was.Size() == info.Size() && was.ModTime().Equal(info.ModTime()) {
+		if entry := found.(*fileEntry[V]); isUnchanged(entry.info, info) {
 			return entry.value, nil
 		}
 	}
-	settled := Settled(info.ModTime())
+	settled := Settled(time.Unix(0, inode.Of(info).Changed))
 	value, err := read()
 	if settled && err == nil {
 		m.entries.Store(path, &fileEntry[V]{info, value})
 	}
 	return value, err
+}
+
+// isUnchanged also compares the change time, which a program cannot set back as it can the modification time.
+func isUnchanged(was, now fs.FileInfo) bool {
+	return os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime()) &&
+		inode.Of(was).Changed == inode.Of(now).Changed
 }
 
 // IsSame reports whether two paths lead to one existing file or folder.

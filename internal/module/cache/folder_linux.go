@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"errors"
 	"io/fs"
 
 	"golang.org/x/sys/unix"
@@ -31,4 +32,14 @@ func (f folder) isAsSeen(name string, old copied) bool {
 	}
 	now := stamp{Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino}
 	return stat.Mode&unix.S_IFMT == unix.S_IFREG && now == old.Content.Stamp
+}
+
+// hasNoLinks reports whether as much of a path as exists is known to lead through no link.
+func hasNoLinks(path string) bool {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
+	if err == nil {
+		_ = unix.Close(fd) // Nothing was written.
+	}
+	return err == nil || errors.Is(err, unix.ENOENT)
 }

@@ -8,3 +8,4 @@ type folder struct{}
 func openFolder(string) folder              { return folder{} }
 func (folder) close()                       {}
 func (folder) isAsSeen(string, copied) bool { return false }
+func hasNoLinks(string) bool                { return false }

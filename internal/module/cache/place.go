@@ -104,6 +104,9 @@ func hashName(text string) string {
 
 // realPath resolves the links in as much of an absolute path as exists.
 func realPath(path string) string {
+	if hasNoLinks(path) {
+		return filepath.Clean(path)
+	}
 	if _, err := os.Stat(path); err == nil {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			return resolved

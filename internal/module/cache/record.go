@@ -89,7 +89,7 @@ type record struct {
 func loadRecord(path string) record {
 	var r record
 	data, err := fsread.File(path)
-	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil || r.Format != recordFormat {
+	if err != nil || decodeRecord(data, &r) != nil || r.Format != recordFormat {
 		return record{}
 	}
 	for name, c := range r.Copies {

@@ -41,6 +41,8 @@ type Place struct {
 	Configured string
 	// scratch marks a temporary folder, which the configuration has no say in.
 	scratch bool
+	// formers is set by the first call of Formers.
+	formers *[]cache.Former
 }
 
 // DownloadDir returns the folder that holds the unit's cache.
@@ -200,12 +202,16 @@ func (u *Unit) InCache() cache.Unit {
 	return cache.Unit{Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.StatePaths()}
 }
 
-// Formers returns the other folders of its cache in which a unit has run. One that has no Place yet has none.
+// Formers returns the other folders of its cache in which a unit has run. One that has no Place yet has none. The caller
+// must not change the result.
 func (u *Unit) Formers() []cache.Former {
 	if u.place == nil || u.place.scratch {
 		return nil
 	}
-	return u.InCache().Formers()
+	if u.place.formers == nil {
+		u.place.formers = new(u.InCache().Formers())
+	}
+	return *u.place.formers
 }
 
 // OnlyBackend returns a copy of a unit with remote_state that runs in an empty temporary folder, where it generates its

@@ -56,7 +56,7 @@ func (u *Unit) CheckSelection(ctx context.Context, command string) error {
 
 // aliases returns the run folders that the unit's own folder has under other paths.
 func (u *Unit) aliases() []cache.Former {
-	aliases := slices.DeleteFunc(u.Formers(), func(former cache.Former) bool {
+	aliases := slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool {
 		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
 		return !former.IsOthers || realDir != u.realDir()
 	})
