@@ -168,6 +168,9 @@ func (r *run) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*comm
 			return runner, steps.Final(errNoDestroyPlans(ready.Dir))
 		}
 		j.command = j.command.WithOperands(file)
+	} else if other := r.planFromMany(*j, ready.Unit); other != "" {
+		ready.Log.Warnf("The plan %s is from a run over many units, so %s runs without it; use --all and --filter to "+
+			"take it", other, j.command.Name)
 	} else if err == nil {
 		ready.Log.Warnf("No plan in %s was saved for this unit, so %s runs without one", r.Plans.OutDir, j.command.Name)
 	}
@@ -194,7 +197,11 @@ func (r *run) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runn
 	if j.Removed {
 		runner.RemovedAt = r.commitOf(ctx, j.Node)
 	}
-	if top, _ := gitrepo.Root(j.Dir); runner.HasStateIn(top) {
+	top, _ := gitrepo.Root(j.Dir)
+	if name == "plan" && r.command.Has("out") && util.Within(top, u.Arguments().PlanTarget(j.command)) {
+		u.Log.Warnf("The plan is saved in the checkout of %s, and is deleted with it; use --out-dir to keep it", j.Commit)
+	}
+	if runner.HasStateIn(top) {
 		u.Log.Warnf("This unit has local state, which the checkout of %s lacks unless it is committed; "+
 			"keep its state in a remote backend, or run it without a git range", j.Commit)
 	}

@@ -139,7 +139,7 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		return result, plans.WriteRecord(file, plans.Record{Destroy: true})
 	}
 	if err == nil {
-		err = a.dropOlderPlan(j, ready.Unit)
+		err = a.dropOlderPlans(j, ready.Unit)
 	}
 	if err != nil {
 		return result, err
@@ -186,17 +186,17 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 	return result, err
 }
 
-// dropOlderPlan removes a unit's plan from --out-dir if the user's own -out takes the new one elsewhere.
-func (a *planAction) dropOlderPlan(j job, u *load.Unit) error {
-	file := a.planFile(j.Node)
-	if file == "" || a.ownFile(j.Node) != "" {
-		return nil
+// dropOlderPlans removes the plans that --out-dir has for a unit at other places than the one that its new plan takes:
+// where the user's own -out has the last word, and where a run over many has put that of a single unit.
+func (a *planAction) dropOlderPlans(j job, u *load.Unit) error {
+	var err error
+	if file := a.planFile(j.Node); file != "" && a.ownFile(j.Node) == "" && command.IsMadeBy(u, file) {
+		err = plans.Remove(file)
 	}
-	// The apply reports a record that cannot be read.
-	if record, _ := plans.ReadRecord(file); command.CheckMaker(u, file, record) == nil {
-		return plans.Remove(file)
+	if file := a.planFromMany(j, u); file != "" {
+		err = errors.Join(err, plans.Remove(file))
 	}
-	return nil
+	return err
 }
 
 func (a *planAction) madeBy(t *schedule.Task) madePlan {

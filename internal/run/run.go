@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/terragrunt/terragrunt/internal/base/telemetry"
@@ -75,6 +76,10 @@ func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (
 	}
 	r.spareStatesInUse(ctx, tasks)
 	units := r.orderUnits(ctx, tasks)
+	if pipe := r.command.WithEnv(s.Env).PipedVarFile(); pipe != "" && len(units.Order) > 1 {
+		return Outcome{}, fmt.Errorf("nothing was run: the -var-file %s is a pipe, which only the first of %s could read; "+
+			"write it to a file", pipe, tree.Count(len(units.Order)))
+	}
 	r.stopRenamed(ctx, units)
 	if err := r.checkLeftovers(ctx, units); err != nil {
 		return Outcome{}, err

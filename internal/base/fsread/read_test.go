@@ -1,3 +1,5 @@
+//go:build unix
+
 package fsread
 
 import (
@@ -20,19 +22,26 @@ func TestMemoReadsAgainUnlessSureOfNoChange(t *testing.T) {
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
 	for _, step := range []struct {
-		why, text, want string
-		dated           time.Time
+		why, text string
+		dated     time.Time
 	}{
-		{"first read", "a", "a", past},
-		{"same size and time", "b", "a", past},
-		{"another size", "cc", "cc", past},
-		{"another time", "dd", "dd", future},
-		{"a time that an edit could still get", "ee", "ee", future},
+		{"first read", "a", past},
+		{"same size and time", "b", past},
+		{"another size", "cc", past},
+		{"another time", "dd", future},
 	} {
 		require.NoError(t, os.WriteFile(path, []byte(step.text), 0o644))
 		require.NoError(t, os.Chtimes(path, step.dated, step.dated))
+		time.Sleep(Tick)
 		got, err := memo.Do(path, read)
 		require.NoError(t, err)
-		assert.Equal(t, step.want, string(got), step.why)
+		assert.Equal(t, step.text, string(got), step.why)
+	}
+	require.NoError(t, os.Chtimes(path, past, past))
+	time.Sleep(Tick)
+	for _, label := range []string{"first", "second"} {
+		got, err := memo.Do(path, func() ([]byte, error) { return []byte(label), nil })
+		require.NoError(t, err)
+		assert.Equal(t, "first", string(got), "an unchanged file is not read again")
 	}
 }

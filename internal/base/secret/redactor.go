@@ -200,11 +200,36 @@ func (r *Redactor) knows(text string) bool {
 	return known
 }
 
-// find returns the start and the end of each known secret in text.
-func (r *Redactor) find(text string) (places [][2]int) {
-	if r == nil {
+// lineBreak matches the place at which YAML or Terraform has wrapped a line, with the frame around the latter's errors.
+var lineBreak = pattern(` *\r?\n[ \t│]*`)
+
+// find returns the start and the end of each known secret in text, also of one whose spaces have become line breaks.
+func (r *Redactor) find(text string) [][2]int {
+	if r.isEmpty() {
 		return nil
 	}
+	places := r.findAsIs(text)
+	if !strings.Contains(text, "\n") {
+		return places
+	}
+	breaks := lineBreak().FindAllStringIndex(text, -1)
+	inText := func(position int) int {
+		for _, at := range breaks {
+			if at[0] < position {
+				position += at[1] - at[0] - 1
+			}
+		}
+		return position
+	}
+	for _, at := range r.findAsIs(lineBreak().ReplaceAllLiteralString(text, " ")) {
+		if place := [2]int{inText(at[0]), inText(at[1])}; strings.Contains(text[place[0]:place[1]], "\n") {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+func (r *Redactor) findAsIs(text string) (places [][2]int) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for start := 0; start+minLength <= len(text); start++ {

@@ -29,8 +29,10 @@ func spellings(secret string) []string {
 		}
 		parts := append(insideBase64(text), asPath(text))
 		if inJSON != text {
-			parts = append(parts, insideBase64(inJSON)...)
+			twice, _ := json.Marshal(inJSON) // As above.
+			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]))
 		}
+		parts = append(parts, url.PathEscape(text), strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
 		forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return !isSearchable(part) })...)
 	}
 	return slices.Compact(forms)

@@ -49,7 +49,8 @@ func (s *Session) ApplyAuthAnswer(ctx context.Context, env map[string]string, di
 	variables := map[string]string{}
 	for name, value := range answer.Envs {
 		variables[name] = *value
-		if secret.IsName(name) || strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_CREDENTIALS") {
+		lastWord := name[strings.LastIndex(name, "_")+1:]
+		if secret.IsName(name) || slices.Contains([]string{"KEY", "CREDENTIALS", "PASS", "PAT", "STR", "DSN"}, lastWord) {
 			secrets = append(secrets, *value)
 		}
 	}

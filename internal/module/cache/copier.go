@@ -24,6 +24,8 @@ type copier struct {
 	want layout
 	// old is what earlier runs copied.
 	old map[string]copied
+	// origins is the unit folder as the last run saw it, if there is one.
+	origins tree
 	// rewrittenLater has the paths that someone else rewrites after us. They are copied only when their origin changes.
 	rewrittenLater map[string]bool
 	// isFetch discards the changes of the last fetch's hooks.

@@ -85,6 +85,8 @@ type Unit struct {
 	Place            Place
 	// StatePaths are the local backend's path and workspace_dir as configured.
 	StatePaths []string
+	// OutputsCount says that a state with outputs alone is not to be left behind either.
+	OutputsCount bool
 }
 
 // HasLocalState reports whether the folder in which the unit runs now has a state, in any workspace.
@@ -127,6 +129,16 @@ func (u Unit) Formers() []Former {
 		})...)
 	}
 	return formers
+}
+
+// OwnFolder returns the unit's own folder as a Former, if Terraform has set up a backend or a workspace there although
+// the unit now runs elsewhere.
+func (u Unit) OwnFolder() []Former {
+	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDirName, name)) }
+	if u.Place.Run == u.Dir || !has(stateName) && !has(selectionName) {
+		return nil
+	}
+	return []Former{{Run: u.Dir, UnitDir: u.Dir}}
 }
 
 // pathThen returns the path of the unit that a cache folder was made for. It reports false if that unit merely shares
@@ -201,7 +213,7 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 // lacks reports whether a state may hold resources that the unit's present states do not account for.
 func (u Unit) lacks(name, file, workspace string) bool {
 	former, err := readState(file)
-	if err == nil && !former.mayHoldResources() {
+	if err == nil && !u.counts(former) {
 		return false
 	}
 	hasResources := false
@@ -211,10 +223,14 @@ func (u Unit) lacks(name, file, workspace string) bool {
 			return state.Serial < former.Serial
 		}
 		if u.workspaceOf(name) != workspace || u.workspaceOf(ownName) == workspace {
-			hasResources = hasResources || err != nil || state.mayHoldResources()
+			hasResources = hasResources || err != nil || u.counts(state)
 		}
 	}
 	return !hasResources
+}
+
+func (u Unit) counts(state stateFile) bool {
+	return state.mayHoldResources() || u.OutputsCount && len(state.Outputs) > 0
 }
 
 // workspaceOf returns the workspace of a state that statesIn has found.

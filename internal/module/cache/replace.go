@@ -55,13 +55,24 @@ func (c *copier) protectPlan(name string, it item, now copied) (kept copied, isP
 	case it.isModule:
 		// A module's plan was committed by accident.
 	case old.Of == it.digest():
-		kept.Disputed = old.Disputed && isAsBefore
+		kept.Disputed = old.Disputed && isAsBefore || c.isWrittenAgain(it, below(c.root, name))
 	case isAsBefore:
 		return kept, false
 	default:
 		kept.Disputed = true
 	}
 	return kept, true
+}
+
+// isWrittenAgain reports whether an origin with its old content has been written since the last run, as when a copy is
+// put back. Where that run came too soon after it to have its stamp, it is compared with what Terraform then wrote.
+func (c *copier) isWrittenAgain(it item, written string) bool {
+	if then := c.origins[it.name].Content.Stamp; then != (stamp{}) {
+		return then != it.Content.Stamp
+	}
+	origin, originErr := os.Stat(it.origin())
+	own, ownErr := os.Stat(written)
+	return originErr == nil && ownErr == nil && stampOf(origin).Changed > stampOf(own).Changed
 }
 
 // CheckPlan refuses a saved plan in the cache while the unit folder has another of that name, unless the cache's is
@@ -79,8 +90,13 @@ func CheckPlan(place Place, unitDir, plan string) error {
 	if entry.Of == own.Content.Sum && !entry.Disputed {
 		return nil
 	}
+	return TwoPlansError(name, filepath.Join(unitDir, name), plan)
+}
+
+// TwoPlansError is the error for a name that may mean either of two saved plans.
+func TwoPlansError(name, one, other string) error {
 	return fmt.Errorf("there are two different plans called %s, and nothing tells which is meant: %s and %s; "+
-		"delete one, or name one by its absolute path", name, filepath.Join(unitDir, name), plan)
+		"delete one, or name one by its absolute path", name, one, other)
 }
 
 // supersedesState reports whether the item is a later version of the state at target.

@@ -23,8 +23,9 @@ const (
 // stateFile is what we read of a state, or of the record of a backend that Terraform keeps under the same name.
 type stateFile struct {
 	// Serial and Lineage place a state in its history. OpenTofu leaves them readable in an encrypted state.
-	Serial    uint64 `json:"serial"`
-	Lineage   string `json:"lineage"`
+	Serial    uint64              `json:"serial"`
+	Lineage   string              `json:"lineage"`
+	Outputs   map[string]struct{} `json:"outputs"`
 	Resources []struct {
 		Mode      string     `json:"mode"`
 		Instances []struct{} `json:"instances"`
@@ -128,9 +129,9 @@ func CopiedState(dir, original string, statePaths []string) string {
 	return ""
 }
 
-// IsTruncated reports whether a local state is an empty file, although its backup has resources.
+// IsTruncated reports whether a local state is missing or an empty file, although its backup has resources.
 func IsTruncated(file string) bool {
-	if !filepath.IsAbs(file) || !util.IsFile(file) || hasContent(file) || isLocked(file) {
+	if !filepath.IsAbs(file) || hasContent(file) || isLocked(file) {
 		return false
 	}
 	backup, err := readState(file + backupSuffix)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -68,8 +67,8 @@ func IsWrittenByRuns(file string) bool {
 	if tfcode.IsCodeFile(name) || tfcode.IsVarFile(name) || strings.HasSuffix(name, ".hcl") {
 		return name == lockFileName
 	}
-	return isBookkeeping(name) || slices.Contains([]string{".receipt", backupSuffix}, filepath.Ext(name)) ||
-		plans.PlanOf(name) != name || name == plans.ChangeSetName || new(guard).kindOf(file) != ordinary
+	return isBookkeeping(name) || plans.PlanOf(name) != name || name == plans.ChangeSetName ||
+		new(guard).kindOf(strings.TrimSuffix(file, ".receipt")) != ordinary
 }
 
 // Fetched reports whether a cache holds this version of a download, so that Sync would not fetch it. If so, held names

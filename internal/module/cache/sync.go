@@ -198,7 +198,7 @@ func (s *syncer) newCopier(moduleDir string, isFetch bool) (*copier, error) {
 		rewrittenLater[lock] = true
 	}
 	return &copier{
-		root: s.Place.Root, want: want, old: s.current.Copies, rewrittenLater: rewrittenLater,
+		root: s.Place.Root, want: want, old: s.current.Copies, origins: s.saved.Unit, rewrittenLater: rewrittenLater,
 		isFetch: isFetch, inUse: s.InUse, guard: s.guard, log: s.Log,
 	}, nil
 }

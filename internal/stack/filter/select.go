@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/base/glob"
 )
 
 // Select returns the chosen components, sorted by Dir. It fails only if World.Changed does.
@@ -82,6 +84,20 @@ type selection struct {
 	roots map[string]gitrepo.Place
 	// cheap and costly are the terms that the exclusions remove. The cheap ones evaluate nothing.
 	cheap, costly []term
+	// excluding is set while those pick.
+	excluding bool
+}
+
+// matches reports whether a pattern names a path of a component. In a checkout, a relative one starts at the top.
+func (s *selection) matches(pattern glob.Path, c Component, path string) bool {
+	return pattern.MatchesFrom(c.Base, path) ||
+		s.looksFromWorkTree(pattern) && pattern.MatchesFrom(s.world.InWorkTree(c, path))
+}
+
+// looksFromWorkTree reports whether a pattern also names in a checkout what it would in the work tree, whether or not
+// that is still there. An absolute one does, and that of an exclusion.
+func (s *selection) looksFromWorkTree(pattern glob.Path) bool {
+	return len(s.changed) > 0 && (s.excluding || filepath.IsAbs(pattern.Text))
 }
 
 func (s *selection) run(q Query) []Selected {
@@ -125,6 +141,8 @@ func (s *selection) exclude(from *pool, terms []term) *pool {
 	everything.add(s.local().members)
 	wide := &pool{members: everything.members}
 	named := map[place]bool{}
+	s.excluding = true
+	defer func() { s.excluding = false }()
 	for _, t := range terms {
 		scope := wide
 		if evaluates(t) && !traverses(t) {

@@ -258,3 +258,5 @@ func TestQueueFlagQueries(t *testing.T) {
 }
 
 func (w *world) LeftOut([]filter.Component) {}
+
+func (w *world) InWorkTree(c filter.Component, path string) (string, string) { return c.Base, path }

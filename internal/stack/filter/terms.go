@@ -33,11 +33,11 @@ func (t nameTerm) pick(_ *selection, from *pool) []Selected {
 	return from.where(func(c Component) bool { return t.Matches(filepath.Base(c.Dir)) })
 }
 
-func (t pathTerm) pick(_ *selection, from *pool) []Selected {
-	if t.IsLiteral() {
+func (t pathTerm) pick(s *selection, from *pool) []Selected {
+	if t.IsLiteral() && !s.looksFromWorkTree(t.Path) {
 		return from.at(t.Text)
 	}
-	return from.where(func(c Component) bool { return t.MatchesFrom(c.Base, c.Dir) })
+	return from.where(func(c Component) bool { return s.matches(t.Path, c, c.Dir) })
 }
 
 func (t typeTerm) pick(_ *selection, from *pool) []Selected {
@@ -50,7 +50,7 @@ func (t externalTerm) pick(_ *selection, from *pool) []Selected {
 
 func (t readingTerm) pick(s *selection, from *pool) []Selected {
 	return from.where(func(c Component) bool {
-		return slices.ContainsFunc(s.world.Reads(c), func(file string) bool { return t.MatchesFrom(c.Base, file) })
+		return slices.ContainsFunc(s.world.Reads(c), func(file string) bool { return s.matches(t.Path, c, file) })
 	})
 }
 

@@ -96,6 +96,9 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 		for _, dependency := range t.Dependencies(ctx, node) {
 			index[dependency] = append(index[dependency], node)
 		}
+		for _, source := range t.Outline(ctx, node).Borrowed {
+			t.borrowers[source] = append(t.borrowers[source], node)
+		}
 	}
 	t.dependents[root] = index
 	return index, nil

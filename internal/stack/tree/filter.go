@@ -15,7 +15,9 @@ type filterView struct {
 	ctx        context.Context
 	candidates []*Node
 	leftOut    []*Node
-	err        error
+	// borrowers are the units that get, through a file, the outputs of one whose dependents were asked for.
+	borrowers []*Node
+	err       error
 }
 
 // filter returns the nodes that the queries select, starting from the candidates, by path.
@@ -48,6 +50,11 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 	})
 	if count := len(v.leftOut); count > 0 {
 		t.Session.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
+	}
+	missed := slices.DeleteFunc(ByPath(v.borrowers), func(node *Node) bool { return slices.Contains(nodes, node) })
+	if len(missed) > 0 {
+		t.Session.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
+			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
 	}
 	return ByPath(nodes), v.err
 }
@@ -82,6 +89,7 @@ func (v *filterView) Dependents(c filter.Component, boundary string) []filter.Co
 	}
 	index, err := v.tree.dependentsIn(v.ctx, root, c.Base)
 	v.err = cmp.Or(v.err, err)
+	v.borrowers = append(v.borrowers, v.tree.borrowers[node]...)
 	return v.neighbours(node, index[node])
 }
 
@@ -112,6 +120,13 @@ func (v *filterView) Source(c filter.Component) string {
 func (v *filterView) Changed(span filter.Range) ([]filter.Component, error) {
 	nodes, err := v.tree.Ranges.Affected(v.ctx, span)
 	return v.components(nodes), err
+}
+
+func (v *filterView) InWorkTree(c filter.Component, path string) (workingDir, inWorkTree string) {
+	if v.nodeOf(c).Commit == "" || !util.Within(c.Base, path) {
+		return c.Base, path
+	}
+	return v.tree.Dir, util.Abs(v.tree.Dir, util.Rel(util.Abs(c.Base, v.tree.Place().Inside), path))
 }
 
 func (v *filterView) LeftOut(changed []filter.Component) {

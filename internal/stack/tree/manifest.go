@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -39,6 +41,9 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 		u.NoteUnevaluatedReads()
 		m, files = manifest.Of(u), u.Files()
 		m.Files = append(m.Files, manifest.NamedByCommands(u.Reads())...)
+		for _, dir := range manifest.FoldersOfHooks(u) {
+			m.Globs = append(m.Globs, glob.Join(dir, "**"))
+		}
 	}
 	warn(err)
 	return t.links.Follow(m, node.Dir), files

@@ -52,6 +52,8 @@ type Tree struct {
 	commits  map[string]string
 	// dependents has, by the folder that was searched for them, the direct dependents of each node.
 	dependents map[string]map[*Node][]*Node
+	// borrowers has, of the units that those searches found, the ones that have each node among their Borrowed.
+	borrowers map[*Node][]*Node
 	// included has, by Base, the files that some unit there includes or reads.
 	included util.Memo[string, map[string]bool]
 	tops     util.Memo[string, string]
@@ -96,7 +98,7 @@ func New(session *load.Session, dir string, purpose load.Purpose) *Tree {
 	purpose.Discovery, purpose.Many = true, true
 	return &Tree{
 		Dir: dir, Session: session, purpose: purpose, nodes: map[string]*Node{}, searched: map[string][]*Node{},
-		commits: map[string]string{}, dependents: map[string]map[*Node][]*Node{},
+		commits: map[string]string{}, dependents: map[string]map[*Node][]*Node{}, borrowers: map[*Node][]*Node{},
 		walker: discovery.Walker{
 			ConfigName: session.Settings.ConfigName, DataDir: session.Env["TF_DATA_DIR"],
 			DownloadDir: session.Settings.Source.DownloadDir, FollowLinks: session.Settings.FollowLinks,

@@ -138,8 +138,21 @@ func PlanOf(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(path, usualEnding), amongJSONEnding)
 }
 
-// RecordPath returns where the record of a plan file lies.
+// RecordPath returns where the record of a plan file lies. That of a link lies beside what it leads to, unless only the
+// link has one.
 func RecordPath(planFile string) string {
+	path := recordBeside(planFile)
+	if _, err := os.Readlink(planFile); err != nil {
+		return path
+	}
+	target, err := filepath.EvalSymlinks(planFile)
+	if err == nil && (util.IsFile(recordBeside(target)) || !util.IsFile(path)) {
+		return recordBeside(target)
+	}
+	return path
+}
+
+func recordBeside(planFile string) string {
 	if util.IsFile(planFile + amongJSONEnding) {
 		return planFile + amongJSONEnding
 	}

@@ -3,6 +3,8 @@ package tfargs
 import (
 	"slices"
 	"strings"
+
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 )
 
 // WithPaths returns the command with each word that names a file or a folder replaced by what change makes of it. The
@@ -38,4 +40,14 @@ func (f flag) changedValue(change func(path string, mayBeText bool) string) stri
 		return change(f.value, false)
 	}
 	return f.value
+}
+
+// PipedVarFile returns a -var-file that is a pipe of the shell's, as from <(...), or "". A second reader finds it empty.
+func (c Command) PipedVarFile() string {
+	for _, file := range c.Values("var-file") {
+		if (strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/")) && fsread.IsPipe(file) {
+			return file
+		}
+	}
+	return ""
 }

@@ -39,6 +39,10 @@ type instance struct {
 
 	// vague says that reads has met a path that it cannot work out.
 	vague bool
+	// openEnded has the folders at which the paths start whose end it cannot work out.
+	openEnded []string
+	// isComputed says that some source on the way here is an expression, so that the Requirements lack the module.
+	isComputed bool
 
 	// These are by address. Each is entered as unknown before it is worked out, which ends a cycle.
 	values     map[string]cty.Value

@@ -55,28 +55,28 @@ func nodesOf[T hclsyntax.Node](file *hcl.File, marker string) []T {
 	if !bytes.Contains(file.Bytes, []byte(marker)) {
 		return nil
 	}
-	var found []T
-	collect := func(root hclsyntax.Node) {
-		// VisitAll only hands back what the visitor returns.
-		_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
-			if wanted, ok := node.(T); ok {
-				found = append(found, wanted)
-			}
-			return nil
-		})
-	}
 	if body, ok := file.Body.(*hclsyntax.Body); ok {
-		collect(body)
-		return found
+		return nodesIn[T](body)
 	}
+	var found []T
 	decoder := json.NewDecoder(bytes.NewReader(file.Bytes))
 	decoder.UseNumber()
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 		if text, ok := token.(string); ok && strings.Contains(text, marker) {
 			if expr, err := hclfile.ParseTemplate("", []byte(text)); err == nil {
-				collect(expr)
+				found = append(found, nodesIn[T](expr)...)
 			}
 		}
 	}
+	return found
+}
+
+func nodesIn[T hclsyntax.Node](root hclsyntax.Node) []T {
+	var found []T
+	hclfile.Visit(root, func(node hclsyntax.Node) {
+		if wanted, ok := node.(T); ok {
+			found = append(found, wanted)
+		}
+	})
 	return found
 }

@@ -2,15 +2,19 @@ package tfcode
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -70,12 +74,15 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 	for i := 0; i < len(instances); i++ {
 		parent := instances[i]
 		reads = append(reads, parent.reads()...)
+		if parent.isComputed {
+			reads = append(reads, FileRead{parent.dir, "**"})
+		}
 		top := parent
 		for top.caller != nil {
 			top = top.caller
 		}
 		vague = vague || parent.vague && (top.inputs != nil || given.Inputs == nil)
-		for _, call := range parent.Calls {
+		for _, call := range parent.calls() {
 			child, found := parent.locate(call)
 			child.Module = modules[child.realDir]
 			if !found || child.Module != nil && len(instances) > maxInstances {
@@ -87,7 +94,10 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 				}
 			}
 			modules[child.realDir] = child.Module
-			instances = append(instances, &instance{placedModule: child, root: dir, caller: parent, name: call.Name})
+			instances = append(instances, &instance{
+				placedModule: child, root: dir, caller: parent, name: call.Name,
+				isComputed: parent.isComputed || call.source.computed,
+			})
 		}
 	}
 	slices.SortFunc(reads, func(a, b FileRead) int {
@@ -96,19 +106,41 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 	return slices.Compact(reads), vague || len(instances) > maxInstances, nil
 }
 
-func (in *instance) reads() []FileRead {
-	var reads []FileRead
-	for _, file := range in.files {
-		if !file.readsFiles {
+// calls returns the module blocks, one whose source is computed once for each that it is known to have.
+func (in *instance) calls() []Call {
+	var calls []Call
+	for _, call := range in.Calls {
+		expr := in.named("module." + call.Name + ".source")
+		if !call.source.computed || expr == nil {
+			calls = append(calls, call)
 			continue
 		}
-		for _, call := range file.expressions().reads {
-			for _, text := range in.texts(call.Args[0]) {
-				reads = append(reads, in.readsAt(text, call)...)
+		for _, call.Source = range in.texts(expr) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+func (in *instance) reads() []FileRead {
+	var calls []*hclsyntax.FunctionCallExpr
+	for _, file := range in.files {
+		if file.readsFiles {
+			calls = append(calls, file.expressions().reads...)
+		}
+	}
+	var reads []FileRead
+	for i := 0; i < len(calls); i++ {
+		for _, text := range in.texts(calls[i].Args[0]) {
+			for _, read := range in.readsAt(text, calls[i]) {
+				if functionName(calls[i]) == "templatefile" && read.Pattern == "" && !slices.Contains(reads, read) {
+					calls = append(calls, onlyReading(templateCalls(read.Path))...)
+				}
+				reads = append(reads, read)
 			}
 		}
 	}
-	return reads
+	return append(reads, in.readsAbove(reads)...)
 }
 
 // readsAt returns what a call reads if its path is text.
@@ -119,15 +151,17 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 	case strings.HasPrefix(text, "~"):
 		in.vague = true
 	case computed && (start == "" || path.Dir(start) == "/"):
-		// With no folder to go by, any file counts that a variable or a local names.
+		// With no folder to go by, whatever a variable or a local names counts.
 		in.vague = true
 		for _, named := range in.allStrings() {
-			if file := util.Abs(in.root, named); util.IsFile(file) {
-				reads = append(reads, FileRead{Path: file})
-			}
+			reads = append(reads, in.existing(util.Abs(in.root, named), filepath.IsAbs(named) || leadsUp(named))...)
+		}
+		if end := text[strings.LastIndex(text, gap)+1:]; leadsUp(end) {
+			reads = append(reads, in.existing(filepath.Join(in.dir, end), true)...)
 		}
 	case computed:
 		reads = append(reads, FileRead{util.Abs(in.root, path.Dir(start)), "**"})
+		in.openEnded = append(in.openEnded, util.Abs(in.root, path.Dir(start)))
 	case functionName(call) == "fileset" && len(call.Args) > 1:
 		for _, pattern := range in.texts(call.Args[1]) {
 			if pattern == "" || strings.Contains(pattern, gap) {
@@ -139,6 +173,67 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 		reads = append(reads, FileRead{Path: util.Abs(in.root, text)})
 	}
 	return reads
+}
+
+// readsAbove returns what the computed end of a path may reach outside the folder at which it starts: by any path with
+// ".." that a variable or a local holds, here or in a caller, or that a file of data which is read mentions.
+func (in *instance) readsAbove(reads []FileRead) []FileRead {
+	if in.openEnded == nil {
+		return nil
+	}
+	var words []string
+	for from := in; from != nil; from = from.caller {
+		words = append(words, slices.DeleteFunc(from.allStrings(), func(text string) bool { return !leadsUp(text) })...)
+	}
+	for _, read := range reads {
+		files := []string{read.Path}
+		if read.Pattern != "" && read.Pattern != "**" {
+			files, _ = doublestar.FilepathGlob(glob.Join(read.Path, read.Pattern)) // Terraform reports a bad pattern.
+		}
+		for _, file := range slices.DeleteFunc(files, IsCodeFile) {
+			words = append(words, upwardWords(smallFile(file))...)
+		}
+	}
+	var above []FileRead
+	for _, start := range slices.Compact(slices.Sorted(slices.Values(in.openEnded))) {
+		for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
+			above = append(above, in.existing(filepath.Join(start, word), true)...)
+		}
+	}
+	return above
+}
+
+func leadsUp(text string) bool { return strings.Contains(text, "../") }
+
+// existing returns a read of the file at a path, or with orFolder of all in the folder there. A folder around the
+// module stands for a place, and not for what is in it.
+func (in *instance) existing(path string, orFolder bool) []FileRead {
+	if util.IsFile(path) {
+		return []FileRead{{Path: path}}
+	}
+	if top, _ := gitrepo.Root(path); orFolder && top != "" && util.IsDir(path) && !util.Within(path, in.root) {
+		return []FileRead{{path, "**"}}
+	}
+	return nil
+}
+
+// smallFile returns the content of a file that may be a template or hold data, or nil.
+func smallFile(path string) []byte {
+	const largest = 1 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return nil
+	}
+	text, _ := os.ReadFile(path) // Terraform reports one that cannot be read.
+	return text
+}
+
+// templateCalls returns the calls of functions in a file, if that is a template.
+func templateCalls(path string) []*hclsyntax.FunctionCallExpr {
+	template, err := hclfile.ParseTemplate(path, smallFile(path))
+	if err != nil {
+		return nil
+	}
+	return nodesIn[*hclsyntax.FunctionCallExpr](template)
 }
 
 // fileExpressions are those of a file that a path may rest on. They are large, and parsed only when one does.
@@ -168,7 +263,10 @@ func expressionsOf(name string, src []byte) fileExpressions {
 }
 
 func readingCalls(file *hcl.File) []*hclsyntax.FunctionCallExpr {
-	calls := nodesOf[*hclsyntax.FunctionCallExpr](file, "file")
+	return onlyReading(nodesOf[*hclsyntax.FunctionCallExpr](file, "file"))
+}
+
+func onlyReading(calls []*hclsyntax.FunctionCallExpr) []*hclsyntax.FunctionCallExpr {
 	return slices.DeleteFunc(calls, func(call *hclsyntax.FunctionCallExpr) bool {
 		return !readsFiles(functionName(call)) || len(call.Args) == 0
 	})

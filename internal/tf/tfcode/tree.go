@@ -29,8 +29,8 @@ func (r *Reader) tree(dir string) ([]placedModule, error) {
 		return nil, err
 	}
 	tree := []placedModule{{Module: root, dir: dir}}
-	leadsUp := func(file *summary) bool { return len(file.upwardPaths) > 0 }
-	if len(root.Calls) == 0 && !slices.ContainsFunc(root.files, leadsUp) {
+	hasUpwardPaths := func(file *summary) bool { return len(file.upwardPaths) > 0 }
+	if len(root.Calls) == 0 && !slices.ContainsFunc(root.files, hasUpwardPaths) {
 		return tree, nil
 	}
 	if tree[0].realDir, err = filepath.EvalSymlinks(dir); err != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -47,25 +46,16 @@ func (r *Reader) CheckSteady(dir, dataDir string, given Given) ([]FileRead, erro
 }
 
 // CheckTemplate returns an error if a file that code reads is a template which reads files itself, or is volatile.
-func CheckTemplate(path string) (err error) {
-	const largest = 1 << 20
-	if info, statErr := os.Stat(path); statErr != nil || info.Size() > largest || IsCodeFile(path) {
+func CheckTemplate(path string) error {
+	if IsCodeFile(path) {
 		return nil
 	}
-	text, _ := os.ReadFile(path) // Terraform has read it.
-	template, parseErr := hclfile.ParseTemplate(path, text)
-	if parseErr != nil {
-		return nil //nolint:nilerr // It is no template.
-	}
-	// VisitAll only hands back what the visitor returns.
-	_ = hclsyntax.VisitAll(template, func(node hclsyntax.Node) hcl.Diagnostics {
-		call, ok := node.(*hclsyntax.FunctionCallExpr)
-		if ok && (readsFiles(functionName(call)) || isVolatile(functionName(call))) {
-			err = fmt.Errorf("its template %s uses %s()", filepath.Base(path), functionName(call))
+	for _, call := range templateCalls(path) {
+		if name := functionName(call); readsFiles(name) || isVolatile(name) {
+			return fmt.Errorf("its template %s uses %s()", filepath.Base(path), name)
 		}
-		return nil
-	})
-	return err
+	}
+	return nil
 }
 
 func isVolatile(function string) bool {

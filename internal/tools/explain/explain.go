@@ -126,10 +126,10 @@ func valueAt(u *load.Unit, address Address) (cty.Value, error) {
 	return value, nil
 }
 
-// addCodeNotes says what the module and Terraform make of an input. It returns the unit's code, which is empty for an
-// address that leads to no variable.
+// addCodeNotes says what the module and Terraform make of an input. It returns the unit's code, which is empty for a
+// unit that sets no variable.
 func (v *Value) addCodeNotes(ctx context.Context, u *load.Unit, address Address, dir string) *code {
-	if address.keys[0] != "inputs" && address.keys[0] != "locals" || len(u.Config.Inputs) == 0 {
+	if len(u.Config.Inputs)+len(u.Terraform().ExtraArguments) == 0 {
 		return &code{}
 	}
 	c, err := codeOf(ctx, u)

@@ -3,6 +3,7 @@ package explain
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -23,6 +24,14 @@ type censor struct {
 // newCensor makes secrets of all values that any file gives the sensitive variables of some code.
 func newCensor(u *load.Unit, declared *code) censor {
 	c := censor{unit: u, secrets: u.Log.Secrets()}
+	_, _ = u.BackendConfig() // This is for the secrets that it notes.
+	for _, block := range u.Terraform().ExtraArguments {
+		for name, value := range block.EnvVars {
+			if variable := declared.variables[strings.TrimPrefix(name, "TF_VAR_")]; variable.Sensitive || variable.Ephemeral {
+				c.secrets.Add(value)
+			}
+		}
+	}
 	for name, value := range u.Config.Inputs {
 		if variable := declared.variables[name]; variable.Sensitive || variable.Ephemeral {
 			c.sensitive = append(c.sensitive, name)

@@ -275,6 +275,27 @@ func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 				former = append(former, schema.Text(old))
 			}
 		}
+		former = append(former, removedSecrets(before, after, secrets)...)
 	}
 	return former
+}
+
+// removedSecrets returns the strings that leave a collection which still has a secret, or that had a secret's name.
+func removedSecrets(before, after cty.Value, secrets *secret.Redactor) []string {
+	isSecret := func(value cty.Value) bool { return secrets.Count(schema.Text(value)) > 0 }
+	var removed []string
+	for path, value := range cty.DeepValues(before) {
+		if _, err := path.Apply(after); err == nil || len(path) < 2 || schema.Text(value) == "" {
+			continue
+		}
+		rest, err := path[:len(path)-1].Apply(after)
+		if err != nil || !rest.IsKnown() || rest.IsNull() || !rest.CanIterateElements() {
+			continue
+		}
+		attribute, _ := path[len(path)-1].(cty.GetAttrStep)
+		if secret.IsName(attribute.Name) || slices.ContainsFunc(rest.AsValueSlice(), isSecret) {
+			removed = append(removed, schema.Text(value))
+		}
+	}
+	return removed
 }

@@ -41,7 +41,7 @@ type call struct {
 	savedPlan string
 	// record is that plan's, or nil.
 	record *plans.Record
-	// spent says that Terraform has begun to apply that plan.
+	// spent says that Terraform has begun to apply that plan, or may have read its variables from a pipe.
 	spent bool
 	// madePlan is the plan that the call has saved, or "".
 	madePlan string
@@ -94,6 +94,10 @@ func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Option
 func (c *call) asRead() tfargs.Command { return c.WithEnv(c.env) }
 
 func (c *call) execute(ctx context.Context, result *Result) (err error) {
+	if c.unit.HasHooks(c.Name, "init") {
+		// They may have these values among their arguments.
+		c.unit.Log.Secrets().Add(c.sensitiveValues()...)
+	}
 	if c.Name == "init" {
 		return c.inUse(ctx, func() error { return c.typedInit(ctx) })
 	}
@@ -271,7 +275,7 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		c.unit.Log.Debugf("Running %s %s in %s", binary.Name, strings.Join(secret.Words(program.Args), " "), c.dir)
 		err := c.run(ctx, program, to)
 		failed, ok := errors.AsType[*steps.Failure](err)
-		c.spent = c.savedPlan != "" && (!ok || hasBegun(failed.Stdout))
+		c.spent = c.savedPlan != "" && (!ok || hasBegun(failed.Stdout)) || c.asRead().PipedVarFile() != ""
 		switch {
 		case !ok:
 			return 0, err

@@ -40,7 +40,8 @@ func (c *call) autoInit(ctx context.Context) error {
 		return err
 	}
 	// An init that another process is making counts as needed, so only then is there anything to wait for.
-	if state, reason, err := c.initNeeded(ctx); reason == "" && err == nil && state.record.Ahead == nil {
+	state, reason, err := c.initNeeded(ctx)
+	if reason == "" && err == nil && state.record.Ahead == nil && c.leftState(ctx) == "" {
 		return nil
 	}
 	unlock, err := c.runner.Dir.LockSetup(ctx)
@@ -54,8 +55,7 @@ func (c *call) autoInit(ctx context.Context) error {
 	if err := c.inheritBackend(ctx); err != nil {
 		return err
 	}
-	state, reason, err := c.initNeeded(ctx)
-	if reason == "" {
+	if state, reason, err = c.initNeeded(ctx); reason == "" {
 		return err
 	}
 	if err := c.checkTypedState(); err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
-	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -54,18 +53,37 @@ func StartsAfresh(dataDir string) bool { return util.IsFile(filepath.Join(dataDi
 
 // checkCopiedState refuses a call in a copy of a unit whose state lies in its own folder, and so was copied along.
 func (c *call) checkCopiedState() error {
-	if c.runner.Dir.InCache || c.Name == "init" && c.asRead().Has("reconfigure") {
+	if c.Name == "init" && c.asRead().Has("reconfigure") {
 		return nil
 	}
-	record := initrecord.Read(c.dataDir)
-	if _, isCopy := c.initialisedFor(record); !isCopy {
-		return nil
+	var statePaths []string
+	for _, path := range c.unit.StatePaths() {
+		statePaths = append(statePaths, util.Rel(c.unit.Dir, util.Abs(c.unit.Dir, path)))
 	}
-	if file := cache.CopiedState(c.dir, record.UnitDir, c.unit.StatePaths()); file != "" {
-		return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
-			"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, record.UnitDir))
+	for _, original := range c.originals() {
+		if file := cache.CopiedState(c.unit.Dir, original, statePaths); file != "" {
+			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
+				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original))
+		}
 	}
 	return nil
+}
+
+// originals returns the units of which this one is a copy that has not been initialised since.
+func (c *call) originals() []string {
+	var dirs []string
+	if !c.runner.Dir.InCache {
+		record := initrecord.Read(c.dataDir)
+		if _, isCopy := c.initialisedFor(record); isCopy {
+			dirs = append(dirs, record.UnitDir)
+		}
+	}
+	for _, former := range c.unit.Formers() {
+		if former.IsOthers && initrecord.Read(c.dataDir).UnitDir == "" {
+			dirs = append(dirs, former.UnitDir)
+		}
+	}
+	return dirs
 }
 
 // checkLocalState refuses a call while the unit's local state lies in a former run folder, or is another unit's.
@@ -110,8 +128,12 @@ func (c *call) checkLocalState(ctx context.Context) error {
 // selected workspace comes along. If no record takes it along, or former folders differ in it, the user has to choose.
 // The caller holds the setup lock.
 func (c *call) inheritBackend(ctx context.Context) error {
-	if util.IsFile(filepath.Join(c.dataDir, backendRecordFile)) {
-		return nil
+	if own := filepath.Join(c.dataDir, backendRecordFile); util.IsFile(own) {
+		left := c.leftState(ctx)
+		if left == "" {
+			return nil
+		}
+		return errors.Join(os.Remove(own), c.inheritRecords(left))
 	}
 	formers, err := c.formers()
 	if err != nil {
@@ -186,7 +208,7 @@ func (c *call) inheritFrom(ctx context.Context, formers []cache.Former) error {
 	if moved == "" {
 		return nil
 	}
-	if err := c.inherit(moved, load.SelectionFile); err != nil || c.hasResources(ctx) {
+	if err := c.inherit(moved, load.SelectionFile); err != nil || c.hasResources(ctx) && !c.isOthersState(ctx, formers) {
 		return err
 	}
 	return c.inheritRecords(moved)
@@ -254,27 +276,6 @@ func copyIfMissing(from, to string) error {
 		return err
 	}
 	return util.WriteFile(to, content, 0o600)
-}
-
-// isKnownEmpty reports whether the backend that a former data folder records can be read, and manages nothing.
-// Where a workspace has ever been selected there may be others.
-func (c *call) isKnownEmpty(ctx context.Context, recorded backend.Config, dataDir string) bool {
-	store, err := c.unit.OpenRecordedBackend(recorded, c.env)
-	if err != nil || util.IsFile(filepath.Join(dataDir, load.SelectionFile)) {
-		return false
-	}
-	state, err := load.ReadState(ctx, store, load.Workspace(c.env, dataDir))
-	return errors.Is(err, remote.ErrNoState) || err == nil && !state.HasResources
-}
-
-// hasResources reports whether the state that remote_state names now is known to manage something.
-func (c *call) hasResources(ctx context.Context) bool {
-	store, err := c.unit.OpenBackend(c.env)
-	if err != nil || c.unit.Config.RemoteState == nil {
-		return false
-	}
-	state, err := load.ReadState(ctx, store, load.Workspace(c.env, c.dataDir))
-	return err == nil && state.HasResources
 }
 
 // initialisedFor tells whether the data folder was last initialised for another path at which there still is a unit,

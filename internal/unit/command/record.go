@@ -147,6 +147,12 @@ func CheckMaker(u *load.Unit, file string, record *plans.Record) error {
 		file, name, u.Dir)
 }
 
+// IsMadeBy reports whether a plan's record says that it was saved for a unit.
+func IsMadeBy(u *load.Unit, file string) bool {
+	record, _ := plans.ReadRecord(file) // Whoever applies the plan reports its record.
+	return record != nil && record.Maker != nil && CheckMaker(u, file, record) == nil
+}
+
 // MakerOf returns what names a unit that has a Place in the record of a plan.
 func MakerOf(u *load.Unit, planFile string) *plans.Maker {
 	files := []string{u.File}
@@ -156,8 +162,9 @@ func MakerOf(u *load.Unit, planFile string) *plans.Maker {
 	generated := rundir.GeneratedPaths(u, u.Arguments().RunDir)
 	entries, _ := os.ReadDir(u.Dir) // The folder has just been read.
 	for _, entry := range entries {
-		if file := filepath.Join(u.Dir, entry.Name()); tfcode.IsCodeFile(file) &&
-			!slices.Contains(generated, file) {
+		file := filepath.Join(u.Dir, entry.Name())
+		isFromStack := entry.Name() == eval.ValuesFile || entry.Name() == eval.AutoincludeFile
+		if (isFromStack || tfcode.IsCodeFile(file)) && !slices.Contains(generated, file) {
 			files = append(files, file)
 		}
 	}

@@ -115,7 +115,7 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 		}
 		detailed = c.asRead().Has("detailed-exitcode")
 		err = c.execute(ctx, &result)
-		if result.Began = c.spent; err != nil && c.spent {
+		if result.Began = c.spent && c.savedPlan != ""; err != nil && c.spent {
 			return steps.NoRetry(err)
 		}
 		return err

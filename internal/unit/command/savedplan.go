@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -12,15 +13,20 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/ansi"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // checkSavedPlan refuses a saved plan that is not this unit's to apply, and gives the call the variables that go with
 // it. The record is nil if the plan has none.
 func (c *call) checkSavedPlan() (*plans.Record, error) {
 	if err := cache.CheckPlan(c.runner.Dir.Place.Place, c.unit.Dir, c.savedPlan); err != nil {
+		return nil, err
+	}
+	if err := c.checkNamesake(); err != nil {
 		return nil, err
 	}
 	record, err := plans.ReadRecord(c.savedPlan)
@@ -35,6 +41,20 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 	again := c.neededAgain()
 	c.withholdOverridden(record, again)
 	return record, c.supply(again)
+}
+
+// checkNamesake refuses a plan of the run folder while the shell's folder has another of that name, for this unit.
+func (c *call) checkNamesake() error {
+	name, shellDir := util.Rel(c.dir, c.savedPlan), c.unit.Arguments().ShellDir
+	other := util.Abs(shellDir, name)
+	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !IsMadeBy(c.unit.Unit, other) {
+		return nil
+	}
+	own, _ := fsread.File(c.savedPlan) // Terraform reports a plan that cannot be read.
+	if text, err := fsread.File(other); err != nil || bytes.Equal(own, text) {
+		return err
+	}
+	return cache.TwoPlansError(name, other, c.savedPlan)
 }
 
 // neededAgain returns the variables that Terraform needs beside a saved plan: the ephemeral ones, which no plan holds,

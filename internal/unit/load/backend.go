@@ -20,6 +20,7 @@ func (u *Unit) BackendConfig() (*backend.Config, error) {
 	if state == nil {
 		return nil, nil
 	}
+	u.Log.Secrets().Add(slices.Concat(secret.InSettings(state.Config), secret.InSettings(state.Encryption))...)
 	settings := &backend.Config{Type: state.Backend, Values: state.Config, Encryption: state.Encryption}
 	if err := settings.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: remote_state: %w", u.File, err)
@@ -28,7 +29,6 @@ func (u *Unit) BackendConfig() (*backend.Config, error) {
 		return nil, fmt.Errorf("%s: remote_state has encryption but no generate, so the state would be written in the "+
 			"clear; add generate", u.File)
 	}
-	u.Log.Secrets().Add(slices.Concat(secret.InSettings(state.Config), secret.InSettings(state.Encryption))...)
 	for _, warning := range settings.Warnings() {
 		u.Log.WarnOnce(warning, "%s", warning)
 	}

@@ -199,17 +199,25 @@ func (u *Unit) realDir() string {
 
 // InCache describes a unit that has a Place to package cache.
 func (u *Unit) InCache() cache.Unit {
-	return cache.Unit{Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.StatePaths()}
+	return cache.Unit{
+		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.StatePaths(),
+		OutputsCount: u.Purpose.AsDependency,
+	}
 }
 
-// Formers returns the other folders of its cache in which a unit has run. One that has no Place yet has none. The caller
-// must not change the result.
+// Formers returns the other folders in which a unit has run. One that has no Place yet has none. The caller must not
+// change the result.
 func (u *Unit) Formers() []cache.Former {
 	if u.place == nil || u.place.scratch {
 		return nil
 	}
 	if u.place.formers == nil {
-		u.place.formers = new(u.InCache().Formers())
+		formers := u.InCache().Formers()
+		// A unit without a source runs where its state or workspace is, and --source is no move.
+		if !u.place.Sourceless && len(u.place.Homes) == 0 {
+			formers = append(formers, u.InCache().OwnFolder()...)
+		}
+		u.place.formers = &formers
 	}
 	return *u.place.formers
 }

@@ -31,7 +31,7 @@ func (u *Unit) NoteSelection(dataDir string) error {
 }
 
 // CheckSelection returns an error if the user may mean another workspace than the one that a command would use: one
-// that was selected later under another source, or under another path to the same state.
+// that was selected later under another source, or in another data folder for the same state.
 func (u *Unit) CheckSelection(ctx context.Context, command string) error {
 	arguments := u.Arguments()
 	if arguments.Env(command)["TF_WORKSPACE"] != "" || len(u.WorkspaceHooks()) > 0 {
@@ -43,18 +43,30 @@ func (u *Unit) CheckSelection(ctx context.Context, command string) error {
 		return fmt.Errorf("%s has the workspace %s selected, but %s was selected later, under another source; %s",
 			u.Dir, own, later, selectAgain)
 	}
-	for _, alias := range u.aliases() {
-		selected := Workspace(nil, u.FormerDataDir(alias, dataDir))
+	for _, other := range u.otherDataDirs(dataDir) {
+		selected := Workspace(nil, other)
 		// Two links to one folder may have states of their own.
 		if selected != "default" && !util.IsFile(filepath.Join(dataDir, SelectionFile)) && !u.isKnownEmpty(ctx, selected) {
-			return fmt.Errorf("%s has no workspace selected, but as %s it has %s; %s",
-				u.Dir, alias.UnitDir, selected, selectAgain)
+			return fmt.Errorf("%s has no workspace selected here, but may have a state in %s, which is selected in %s; %s",
+				u.Dir, selected, other, selectAgain)
 		}
 	}
 	return nil
 }
 
-// aliases returns the run folders that the unit's own folder has under other paths.
+// otherDataDirs returns the data folders, besides its own, in which the user may have selected the unit's workspace.
+func (u *Unit) otherDataDirs(dataDir string) []string {
+	var dirs []string
+	for _, alias := range u.aliases() {
+		dirs = append(dirs, u.FormerDataDir(alias, dataDir))
+	}
+	if shared := u.Session.Env["TF_DATA_DIR"]; filepath.IsAbs(shared) {
+		dirs = append(dirs, shared)
+	}
+	return dirs
+}
+
+// aliases returns the run folders that the unit's own folder has under other paths, and in its usual cache.
 func (u *Unit) aliases() []cache.Former {
 	aliases := slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool {
 		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
@@ -64,6 +76,10 @@ func (u *Unit) aliases() []cache.Former {
 		if home != u.place.Configured {
 			aliases = append(aliases, cache.Former{Run: home, UnitDir: u.realDir()})
 		}
+	}
+	if usual := u.InCache(); usual.DownloadDir != filepath.Join(u.Dir, cache.DirName) {
+		usual.DownloadDir = filepath.Join(u.Dir, cache.DirName)
+		aliases = append(aliases, slices.DeleteFunc(usual.Formers(), func(f cache.Former) bool { return f.IsOthers })...)
 	}
 	return aliases
 }

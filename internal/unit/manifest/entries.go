@@ -166,9 +166,15 @@ func (t *taker) addSettings(command string) {
 	t.addText("workspace", u.Arguments().Workspace(command))
 	t.addText("iam_role", u.Role().ARN)
 	for _, block := range u.Config.Generate {
-		t.addText(generatePrefix+block.Name, fmt.Sprintf("%q %t %q %q %q", block.Path, block.Disable, block.IfExists,
-			block.IfDisabled, t.portable.Replace(block.Contents)))
+		isFormatted := "by its extension"
+		if block.HCLFmt != nil {
+			isFormatted = fmt.Sprint(*block.HCLFmt)
+		}
+		t.addText(generatePrefix+block.Name, fmt.Sprintf("%q %t %q %q %q %t %q %s", block.Path, block.Disable, block.IfExists,
+			block.IfDisabled, t.portable.Replace(block.Contents), block.DisableSignature, block.CommentPrefix, isFormatted))
 	}
+	t.addText("include_in_copy", strings.Join(u.Terraform().IncludeInCopy, "\x00"))
+	t.addText("exclude_from_copy", strings.Join(u.Terraform().ExcludeFromCopy, "\x00"))
 	// A plan stands for the apply, whose hooks are therefore what counts.
 	for _, step := range []string{steps.Fetch, "init", "apply"} {
 		hooks := steps.HooksOf(u.Terraform(), step)

@@ -3,16 +3,19 @@ package manifest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -69,11 +72,17 @@ func (t *taker) addFiles(ctx context.Context, varFiles []string) error {
 			}
 		}
 	}
+	readAsText := sync.OnceValue(func() []string {
+		run := ReadWhenRun(u)
+		return slices.Concat(run.Files, matching(run.Globs))
+	})
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		if _, has := t.entries[t.nameOf(file)]; has || leavesOut(file) || !util.IsFile(file) || cache.IsWrittenByRuns(file) {
 			continue
 		}
-		if err := t.addFile(file, tfcode.IsVarFile(file) || slices.Contains(varFiles, file)); err != nil {
+		hasVariables := slices.Contains(varFiles, file) || tfcode.IsAutomaticVarFile(filepath.Base(file)) ||
+			tfcode.IsVarFile(file) && (slices.Contains(ofConfig(u).Files, file) || !slices.Contains(readAsText(), file))
+		if err := t.addFile(file, hasVariables); err != nil {
 			return err
 		}
 	}
@@ -128,6 +137,9 @@ func (t *taker) addGivenByFiles(varFiles []string) {
 }
 
 func (t *taker) addFile(file string, hasVariables bool) error {
+	if fsread.IsPipe(file) {
+		return fmt.Errorf("%s is a pipe, which can be read only once; write it to a file", file)
+	}
 	if hasVariables {
 		if values, err := tfcode.ReadSettings(file); err == nil {
 			t.addText(t.nameOf(file), "variables")

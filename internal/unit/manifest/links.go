@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -13,12 +15,19 @@ import (
 // concurrent use.
 type Links struct{ targets util.Memo[string, []string] }
 
-// Follow adds to a manifest what its Files lead to, and what the links in its Dirs and in some more folders lead to,
+// Follow adds to a manifest what its Files and Globs lead to, and what the links in its Dirs and in some more folders lead to,
 // since copying follows them.
 func (l *Links) Follow(m Manifest, more ...string) Manifest {
 	for _, file := range m.Files {
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
 			m.Files = append(m.Files, target)
+		}
+	}
+	for _, pattern := range m.Globs {
+		base, rest := doublestar.SplitPattern(pattern)
+		if target, err := filepath.EvalSymlinks(base); err == nil && target != filepath.FromSlash(base) {
+			// The link itself counts too.
+			m.Globs, m.Files = append(m.Globs, glob.Join(target, rest)), append(m.Files, filepath.FromSlash(base))
 		}
 	}
 	searched := slices.Concat(m.Dirs, more)
@@ -36,6 +45,7 @@ func (l *Links) Follow(m Manifest, more ...string) Manifest {
 	return m
 }
 
+// linkTargets returns the folder's real path if that is another, and otherwise what the links in it lead to.
 func linkTargets(dir string) []string {
 	var targets []string
 	add := func(path string, entry fs.DirEntry) {
@@ -46,8 +56,8 @@ func linkTargets(dir string) []string {
 			targets = append(targets, target)
 		}
 	}
-	if info, err := os.Lstat(dir); err == nil {
-		add(dir, fs.FileInfoToDirEntry(info))
+	if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir {
+		return []string{target}
 	}
 	Walk(dir, add)
 	return targets

@@ -7,14 +7,12 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -110,12 +108,7 @@ func ReadWhenRun(u *load.Unit) Manifest {
 		}
 	}
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
-	for _, hook := range slices.Concat(u.Terraform().BeforeHooks, u.Terraform().AfterHooks) {
-		m.Files = append(m.Files, namedBy(u, hook.Name, hook.Execute, hook.WorkingDir, dirs)...)
-	}
-	for _, hook := range u.Terraform().ErrorHooks {
-		m.Files = append(m.Files, namedBy(u, hook.Name, hook.Execute, hook.WorkingDir, dirs)...)
-	}
+	m.Files = append(m.Files, slices.DeleteFunc(namedByHooks(u, dirs), util.IsDir)...)
 	given := givenBy(u, dirs)
 	for _, dir := range dirs {
 		reads, _ := u.Code().FilesRead(dir, given) // A module that is missing fails the run.
@@ -160,58 +153,6 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 		}
 	}
 	return given
-}
-
-// redirection matches a file that a shell is told to write.
-var redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`>\s*["']?[^\s;&|"']+`) })
-
-// NamedByCommands returns the files that the calls of run_cmd name, as a hook would. The result of such a call is
-// among a unit's values, so they matter only where that cannot be compared.
-func NamedByCommands(reads eval.Reads) []string {
-	var files []string
-	for _, command := range reads.Commands {
-		files = append(files, namedIn([]string{command.Line}, command.Dir, []string{command.Dir})...)
-	}
-	return files
-}
-
-// namedBy returns the files that a hook's command line names. They start at one of dirs unless it has a working folder.
-func namedBy(u *load.Unit, label string, execute []string, workingDir *string, dirs []string) []string {
-	if workingDir != nil {
-		dirs = []string{util.Abs(u.Session.Dir, *workingDir)}
-	}
-	return namedIn(slices.Concat(execute, u.PartlyKnown(label, "execute")), u.Dir, dirs)
-}
-
-// namedIn returns the files that a command line names: by its words, and their parts, as in `sh -c` or --flag=PATH.
-// They start at one of dirs, or at a folder that it changes to.
-func namedIn(execute []string, unitDir string, dirs []string) []string {
-	parts := strings.FieldsFunc(redirection().ReplaceAllString(strings.Join(execute, " "), " "), func(r rune) bool {
-		return strings.ContainsRune(" \t\n=;&|<>()\"'`", r)
-	})
-	for i := 1; i < len(parts); i++ {
-		if !slices.Contains([]string{"cd", "pushd", "-C"}, parts[i-1]) {
-			continue
-		}
-		// A folder that only the shell can work out is most often the top of the repository.
-		if top, ok := gitrepo.Root(unitDir); ok && strings.Contains(parts[i], "$") {
-			parts[i] = top
-		}
-		for _, dir := range dirs {
-			if next := util.Abs(dir, parts[i]); util.IsDir(next) && !slices.Contains(dirs, next) {
-				dirs = append(slices.Clip(dirs), next)
-			}
-		}
-	}
-	var files []string
-	for _, word := range slices.Concat(execute, parts) {
-		for _, dir := range dirs {
-			if path := util.Abs(dir, word); util.IsFile(path) {
-				files = append(files, path)
-			}
-		}
-	}
-	return files
 }
 
 // ModuleDir returns the folder of the module that a unit's source names, or "" if that is not local or there is none.

@@ -8,6 +8,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -29,12 +30,28 @@ func (r *Reader) isNull(ctx context.Context, ref load.Ref, asker load.Purpose, n
 	return slices.Contains(names, name), err
 }
 
-// plannedNulls returns the outputs that a unit declares and its state lacks, and that a plan leaves null.
+// plannedNulls returns the outputs that a unit declares and its state lacks, and that a plan leaves null. An empty
+// state counts as destroyed unless the plan succeeds and has nothing to do.
 func (r *Reader) plannedNulls(ctx context.Context, ref load.Ref, asker load.Purpose) ([]string, error) {
 	state, err := r.shared(ctx, "", ref, asker)
 	if err != nil {
 		return nil, err
 	}
+	result, err := r.planForNulls(ctx, ref, asker, state)
+	if state.IsEmpty() && (err != nil || result.Plan != nil && result.Plan.HasChanges()) {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil || result.Plan == nil {
+		return nil, err
+	}
+	planned := result.Plan.Outputs()
+	return slices.DeleteFunc(slices.Clone(result.Declared), func(name string) bool { return !planned[name].IsNull() }), nil
+}
+
+// planForNulls plans a unit. The result is empty if that could prove nothing.
+func (r *Reader) planForNulls(
+	ctx context.Context, ref load.Ref, asker load.Purpose, state tfstate.State,
+) (none command.Result, err error) {
 	allInState := func(module *tfcode.Module) bool {
 		return !slices.ContainsFunc(module.Outputs, func(name string) bool { return state.Outputs[name].Value.IsNull() })
 	}
@@ -43,25 +60,20 @@ func (r *Reader) plannedNulls(ctx context.Context, ref load.Ref, asker load.Purp
 	purpose.Many, purpose.AsDependency = asker.Many, true
 	u, err := r.Session.Open(ctx, ref, purpose)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	// A unit that cannot be planned as it is gives no proof. Its hooks might rebuild what a saved plan is to ship.
 	if u.Load() != nil || u.UsesMocks() || len(steps.HooksOf(u.Terraform(), "plan").Before) > 0 {
-		return nil, nil
+		return none, nil
 	}
 	dir, err := r.prepare(ctx, u)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	if module, err := dir.Module(); err != nil || allInState(module) {
-		return nil, err
+		return none, err
 	}
 	u.Log.Infof("Planning this unit, to tell whether an output that its state lacks is null")
 	options := command.Options{Quiet: true, Inspect: true, Own: true}
-	result, err := command.New(dir, r.Providers).Execute(ctx, tfargs.Parse(purpose.Args), options)
-	if err != nil || result.Plan == nil {
-		return nil, err
-	}
-	planned := result.Plan.Outputs()
-	return slices.DeleteFunc(slices.Clone(result.Declared), func(name string) bool { return !planned[name].IsNull() }), nil
+	return command.New(dir, r.Providers).Execute(ctx, tfargs.Parse(purpose.Args), options)
 }

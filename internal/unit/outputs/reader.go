@@ -10,6 +10,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/telemetry"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -51,7 +52,9 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 	}
 	state, err := r.shared(ctx, asker, load.RefOf(file), dependent.Purpose)
 	outputs := eval.Outputs{Values: state.Values(), Applied: state.HasResources}
-	if _, proven := r.proofs.Load(file); proven || !state.IsEmpty() {
+	// A module that is switched off leaves a state like that of one which has been destroyed.
+	mayBeOff := state.Version.Lineage != "" && !tfargs.Parse(dependent.Purpose.Args).Destroys(dependent.Env)
+	if _, proven := r.proofs.Load(file); proven || !state.IsEmpty() || mayBeOff {
 		outputs.IsNull = func(name string) (bool, error) { return r.isNull(ctx, load.RefOf(file), dependent.Purpose, name) }
 	}
 	return outputs, err

@@ -114,7 +114,7 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	}
 	// Terraform takes a local state that a full disk or a crash has left empty for no state.
 	if file := u.StateLocation(tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
-		return fmt.Errorf("the state %s is empty, but %[1]s.backup has resources; restore it, or delete both", file)
+		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
 	}
 	return u.StopOrWarn(u.CheckRead(ctx, module, state))
 }

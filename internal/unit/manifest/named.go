@@ -1,0 +1,101 @@
+package manifest
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// This file finds the paths in the command lines of hooks and of run_cmd.
+
+// redirection matches a file that a shell is told to write.
+var redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`>\s*["']?[^\s;&|"']+`) })
+
+// NamedByCommands returns the files that the calls of run_cmd name, as a hook would. The result of such a call is
+// among a unit's values, so they matter only where that cannot be compared.
+func NamedByCommands(reads eval.Reads) []string {
+	var files []string
+	for _, command := range reads.Commands {
+		files = append(files, namedIn([]string{command.Line}, command.Dir, []string{command.Dir})...)
+	}
+	return slices.DeleteFunc(files, util.IsDir)
+}
+
+// FoldersOfHooks returns the folders that a unit's hooks name in its repository, but for those around the unit or its
+// module. A hook may as well write there, so only their committed files can count.
+func FoldersOfHooks(u *load.Unit) []string {
+	address, _ := u.Source() // A source that cannot be worked out has no folder.
+	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
+	top, _ := gitrepo.Root(u.Dir)
+	return slices.DeleteFunc(namedByHooks(u, dirs), func(path string) bool {
+		isAround := slices.ContainsFunc(dirs, func(dir string) bool { return util.Within(path, dir) })
+		return isAround || top == "" || !util.Within(top, path) || !util.IsDir(path)
+	})
+}
+
+// namedByHooks returns the files and folders that a unit's hooks name.
+func namedByHooks(u *load.Unit, dirs []string) []string {
+	var paths []string
+	for _, hook := range slices.Concat(u.Terraform().BeforeHooks, u.Terraform().AfterHooks) {
+		paths = append(paths, namedBy(u, hook.Name, hook.Execute, hook.WorkingDir, dirs)...)
+	}
+	for _, hook := range u.Terraform().ErrorHooks {
+		paths = append(paths, namedBy(u, hook.Name, hook.Execute, hook.WorkingDir, dirs)...)
+	}
+	return paths
+}
+
+// namedBy returns the paths that a hook's command line names. They start at one of dirs unless it has a working folder.
+func namedBy(u *load.Unit, label string, execute []string, workingDir *string, dirs []string) []string {
+	if workingDir != nil {
+		dirs = []string{util.Abs(u.Session.Dir, *workingDir)}
+	}
+	return namedIn(slices.Concat(execute, u.PartlyKnown(label, "execute")), u.Dir, dirs)
+}
+
+// namedIn returns the paths that exist and that a command line names: by its words and their parts, as in `sh -c`,
+// --flag=PATH, file://PATH, @PATH or a glob. They start at one of dirs, or at a folder that it changes to.
+func namedIn(execute []string, unitDir string, dirs []string) []string {
+	parts := strings.FieldsFunc(redirection().ReplaceAllString(strings.Join(execute, " "), " "), func(r rune) bool {
+		return strings.ContainsRune(" \t\n=;&|<>()\"'`", r)
+	})
+	var entered []string
+	for i := 1; i < len(parts); i++ {
+		if !slices.Contains([]string{"cd", "pushd", "-C"}, parts[i-1]) {
+			continue
+		}
+		// A folder that only the shell can work out is most often the top of the repository.
+		if top, ok := gitrepo.Root(unitDir); ok && strings.Contains(parts[i], "$") {
+			parts[i] = top
+		}
+		for _, dir := range dirs {
+			if next := util.Abs(dir, parts[i]); util.IsDir(next) && !slices.Contains(dirs, next) {
+				dirs, entered = append(slices.Clip(dirs), next), append(entered, next)
+			}
+		}
+	}
+	var paths []string
+	for _, word := range slices.Concat(execute, parts) {
+		for _, prefix := range []string{"file://", "fileb://", "@"} {
+			word = strings.TrimPrefix(word, prefix)
+		}
+		for _, dir := range dirs {
+			path := util.Abs(dir, word)
+			if util.IsFile(path) || util.IsDir(path) && !slices.Contains(entered, path) {
+				paths = append(paths, path)
+			} else if strings.Contains(word, "*") && strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") {
+				matches, _ := filepath.Glob(path) // The word may be no pattern at all.
+				paths = append(paths, slices.DeleteFunc(matches, util.IsDir)...)
+			}
+		}
+	}
+	return paths
+}
