@@ -23,7 +23,7 @@ func allowOnly(t *testing.T, more int) {
 	require.NoError(t, err)
 	var was syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &was))
-	lowered := syscall.Rlimit{Cur: uint64(len(open) + more), Max: was.Max}
+	lowered := syscall.Rlimit{Cur: uint64(max(3, len(open)+more)), Max: was.Max}
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &lowered))
 	t.Cleanup(func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &was)) })
 }
@@ -44,7 +44,7 @@ func TestStartWaitsForDescriptorsAndKeepsItsInput(t *testing.T) {
 }
 
 func TestStartWithNothingToWaitForFails(t *testing.T) {
-	allowOnly(t, 0)
+	allowOnly(t, -1000) // Open descriptors may have high numbers, which leaves low ones free.
 	c := script("true")
 	c.Stdout, c.Stderr = new(bytes.Buffer), io.Discard
 	assert.ErrorContains(t, run(t, c), "ulimit -n")

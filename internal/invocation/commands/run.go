@@ -167,7 +167,9 @@ func (a *app) dependents(ctx context.Context, units *tree.Tree, ref load.Ref) ([
 		if a.Many() && util.Within(a.WorkingDir, root) {
 			root = a.WorkingDir
 		}
-		root = u.Top(root)
+		if root = u.Top(root); root == ref.Dir {
+			a.log.Warnf("Dependents are looked for only in %s, which is outside git and includes no file above it", root)
+		}
 	}
 	nodes, err := units.DependentsOf(ctx, ref.Dir, root)
 	return tree.Dirs(nodes), err

@@ -165,6 +165,15 @@ func (d *dependency) locate() {
 	}
 }
 
+// isAt reports whether a config_path leads to the dependency, or is not given.
+func (d *dependency) isAt(configPath string) bool {
+	if configPath == "" || configPath == d.ConfigPath {
+		return true
+	}
+	path, _ := d.group.loader.Target(util.Abs(d.group.dir, configPath))
+	return path == d.path
+}
+
 // MissingDependency is the error for a dependency's path that leads to no configuration.
 func MissingDependency(at hcl.Range, path string) *hcl.Diagnostic {
 	return fault(at, "Missing dependency",

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/zclconf/go-cty/cty"
@@ -89,7 +90,14 @@ func (f *frame) entry(cfg *config.Config, field *schema.Field) cty.Value {
 	case f.losesUnknowns(partOf(field.Name)):
 		return cty.DynamicVal
 	case field.Name == "dependency" && len(cfg.Dependency)+len(expandedDependencies(f.mergedFrames())) > 0:
-		blocks := dependencyEntry(cfg, f.dependencyVariable().AsValueMap(), expandedDependencies(f.mergedFrames())...)
+		variable := f.dependencyVariable().AsValueMap()
+		for _, block := range cfg.Dependency {
+			// The unit may have given the label to another dependency, whose outputs are not this one's.
+			if d := cmp.Or(f.group, f).dependencies[block.Name]; d != nil && !d.isAt(block.ConfigPath) {
+				delete(variable, LabelPath(block.Name)[0])
+			}
+		}
+		blocks := dependencyEntry(cfg, variable, expandedDependencies(f.mergedFrames())...)
 		return f.withUnknownAttributes(field, blocks)
 	case field.Shown(owner):
 		return f.withUnknownAttributes(field, field.Value(owner))

@@ -23,11 +23,9 @@ const (
 //	limit  = DEPTH | "(" DIR ")"
 //	target = "!" term | PATH | "{" PATH "}" | "[" REF [ "..." REF ] "]" | KEY "=" VALUE | NAME
 //
-// Its error quotes the query and points at the mistake.
-func Parse(text string) (Query, error) { return ParseWithin(text, "") }
-
-// ParseWithin is Parse with a boundary for the traversals that name none.
-func ParseWithin(text, boundary string) (Query, error) {
+// The boundary, which may be "", is for traversals that name none. The error quotes the query and points at the
+// mistake.
+func Parse(text, boundary string) (Query, error) {
 	p := parser{text: text, boundary: boundary}
 	q := Query{text: text}
 	for {

@@ -39,7 +39,7 @@ func TestParseErrorsPointAtTheMistake(t *testing.T) {
 		{"app...db", `expected "|"`, 6},
 		{strings.Repeat("!", 5000) + "a", "100 deep", 100},
 	} {
-		_, err := filter.Parse(c.query)
+		_, err := filter.Parse(c.query, "")
 		require.ErrorContains(t, err, c.message, c.query)
 		assert.Equal(t, []string{"  " + c.query, "  " + strings.Repeat(" ", c.column) + "^"},
 			strings.Split(err.Error(), "\n")[1:])
@@ -55,7 +55,7 @@ func FuzzParse(f *testing.F) {
 	}
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		query, err := filter.Parse(text)
+		query, err := filter.Parse(text, "")
 		if err != nil {
 			require.ErrorContains(t, err, strconv.Quote(text))
 			return

@@ -117,7 +117,7 @@ func parse(t *testing.T, queries string) filter.Set {
 	t.Helper()
 	var set filter.Set
 	for text := range strings.SplitSeq(queries, ";") {
-		query, err := filter.Parse(text)
+		query, err := filter.Parse(text, "")
 		require.NoError(t, err)
 		set = append(set, query)
 	}

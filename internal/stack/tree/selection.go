@@ -77,7 +77,7 @@ func (t *Tree) Selector(ctx context.Context, selection Selection) (*Selector, er
 	}
 	s := &Selector{Tree: t, selection: selection}
 	for _, text := range texts {
-		query, err := filter.ParseWithin(text, selection.Boundary)
+		query, err := filter.Parse(text, selection.Boundary)
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func (f flag) changedValue(change func(path string, mayBeText bool) string) stri
 	return f.value
 }
 
-// PipedVarFile returns a -var-file that is a pipe of the shell's, as from <(...), or "". A second reader finds it empty.
+// PipedVarFile returns a -var-file that is a pipe of the shell's, as from <(...), or "". It can be read only once.
 func (c Command) PipedVarFile() string {
 	for _, file := range c.Values("var-file") {
 		if (strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/")) && fsread.IsPipe(file) {

@@ -185,6 +185,13 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.AssumeRole(ctx); err != nil {
 		return err
 	}
+	var varFiles []string
+	for _, file := range automaticFiles(c.dir).With(c.asRead().Flags()...).Values("var-file") {
+		varFiles = append(varFiles, util.Rel(c.dir, util.Abs(c.dir, file)))
+	}
+	if err := c.runner.Dir.Recopy(ctx, varFiles); err != nil {
+		return err
+	}
 	hadBackend := c.module.Backend != nil
 	fresh, err := c.runner.newCall(c.typed, c.options)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 // concurrent use.
 type Links struct{ targets util.Memo[string, []string] }
 
-// Follow adds to a manifest what its Files and Globs lead to, and what the links in its Dirs and in some more folders lead to,
-// since copying follows them.
+// Follow adds to a manifest what its Files and Globs lead to, and what the links in its Dirs and in some more folders
+// lead to, since copying follows them.
 func (l *Links) Follow(m Manifest, more ...string) Manifest {
 	for _, file := range m.Files {
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {

@@ -23,6 +23,14 @@ func (d *Dir) Note(ctx context.Context, by cache.Editor, hasSetupLock bool) erro
 	})
 }
 
+// Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
+func (d *Dir) Recopy(ctx context.Context, names []string) error {
+	if !d.InCache {
+		return nil
+	}
+	return cache.Recopy(d.Place.Place, d.Unit.Dir, names, func() (func(), error) { return d.LockSetup(ctx) })
+}
+
 // Undo puts back the copies that the hooks of a command changed when they last ran, so that they start from the same
 // files as in a fresh cache. So it does for hooks that are turned off or gone, unless the command needs the rest as it
 // is, as the apply of a saved plan does. The caller holds the setup lock if it says so, and otherwise no lock.

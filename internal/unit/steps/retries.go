@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -78,19 +79,30 @@ func (r Retries) Attempt(ctx context.Context, step func() error) (Handling, erro
 		if _, final := errors.AsType[finalError](err); err == nil || final || ctx.Err() != nil {
 			return Handling{Retried: rule}, err
 		}
-		text := FailureText(err)
-		if block := r.Policy.Ignored(text); block != nil && !r.NoIgnore {
+		if block := r.ignoring(err); block != nil && !r.NoIgnore {
 			return Handling{Ignored: block}, r.ignore(block, err)
 		}
 		_, exhausted := errors.AsType[*exhaustedError](err)
 		if _, once := errors.AsType[noRetryError](err); once || exhausted {
 			return Handling{}, err
 		}
-		rule = r.Policy.Retried(text)
+		rule = r.Policy.Retried(FailureText(err))
 		if err := r.Await(ctx, rule, attempt, err); err != nil {
 			return Handling{}, err
 		}
 	}
+}
+
+// ignoring returns the block that ignores an error, or nil. Each program that has failed needs a match of its own.
+func (r Retries) ignoring(err error) *config.Ignore {
+	all := failures(err)
+	if len(all) < 2 {
+		return r.Policy.Ignored(FailureText(err))
+	}
+	if slices.ContainsFunc(all, func(failed *Failure) bool { return r.ignoring(failed) == nil }) {
+		return nil
+	}
+	return r.ignoring(all[0])
 }
 
 // Await returns nil once it is time for the attempt after this failed one, and otherwise the error to end with.
