@@ -230,6 +230,9 @@ func (a plainAction) work(ctx context.Context, j job) (command.Result, error) {
 		}
 	}
 	runner, err := a.start(ctx, &j)
+	if err == nil && j.command.Name == "import" {
+		err = a.members.Check(ctx, j.File)
+	}
 	if err != nil {
 		return command.Result{}, err
 	}

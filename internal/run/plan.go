@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/terragrunt/terragrunt/internal/run/changeset"
 	"github.com/terragrunt/terragrunt/internal/run/review"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -174,6 +175,10 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		result, err = a.planner.Plan(ctx, j.Task, runner, j.command, options)
 	} else {
 		result, err = runner.Execute(ctx, j.command, options)
+		if file := a.ownFile(j.Node); err != nil && file != "" && a.queue.Many {
+			// It may be a hook that has failed, as one that checks the plan.
+			err = errors.Join(err, plans.Remove(file))
+		}
 	}
 	if err != nil || result.Ignored != nil || result.Plan == nil {
 		return result, err
@@ -187,11 +192,15 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 }
 
 // dropOlderPlans removes the plans that --out-dir has for a unit at other places than the one that its new plan takes:
-// where the user's own -out has the last word, and where a run over many has put that of a single unit.
+// where the user's own -out has the last word, and where a run on one unit and one over many differ.
 func (a *planAction) dropOlderPlans(j job, u *load.Unit) error {
 	var err error
 	if file := a.planFile(j.Node); file != "" && a.ownFile(j.Node) == "" && command.IsMadeBy(u, file) {
 		err = plans.Remove(file)
+	}
+	if single := changeset.PlanFile(a.Plans.OutDir, "."); a.Plans.OutDir != "" && single != a.planFile(j.Node) &&
+		command.IsMadeBy(u, single) {
+		err = errors.Join(err, plans.Remove(single))
 	}
 	if file := a.planFromMany(j, u); file != "" {
 		err = errors.Join(err, plans.Remove(file))

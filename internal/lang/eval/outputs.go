@@ -113,6 +113,9 @@ func (d *dependency) accept(actual Outputs, failure error) error {
 		}
 	}
 
+	if mocked && len(actual.Values) > 0 && !actual.Stack {
+		mocked = d.mayUseMerged(outputs, actual)
+	}
 	name := d.Name
 	if f.Evaluation != f.origin {
 		name = util.Rel(f.origin.dir, f.request.Path) + ":" + name
@@ -124,6 +127,20 @@ func (d *dependency) accept(actual Outputs, failure error) error {
 		delete(d.attributes, "outputs")
 	}
 	return nil
+}
+
+// mayUseMerged reports whether the configuration can reach one of the mocks that have been merged into the outputs.
+func (d *dependency) mayUseMerged(outputs cty.Value, actual Outputs) bool {
+	e := d.group.Evaluation
+	if e != d.group.origin || e.ReadsOutsideLocals() {
+		return true
+	}
+	for key, value := range outputs.AsValueMap() {
+		if own, exists := actual.Values[key]; (!exists || !own.RawEquals(value)) && e.UsesOutput(d.Name, []string{key}) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasOnlyNulls reports whether a dependency without outputs has been applied all the same. That is so if an output

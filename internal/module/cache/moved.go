@@ -131,6 +131,13 @@ func (u Unit) Formers() []Former {
 	return formers
 }
 
+// HasOtherPaths reports whether some of the unit's Formers may be from another path. It costs less than they do.
+func (u Unit) HasOtherPaths() bool {
+	return util.Within(u.Dir, u.DownloadDir) && slices.ContainsFunc(hashedFolders(u.DownloadDir), func(dir string) bool {
+		return !slices.Contains(unitNames(u.Dir), filepath.Base(dir))
+	})
+}
+
 // OwnFolder returns the unit's own folder as a Former, if Terraform has set up a backend or a workspace there although
 // the unit now runs elsewhere.
 func (u Unit) OwnFolder() []Former {

@@ -97,7 +97,7 @@ func (f *Found) Queue(ctx context.Context) (*Queue, error) {
 		if f.Narrow != nil {
 			units = f.Narrow(units)
 		}
-		units = f.Tree.Runnable(ctx, units)
+		units = f.Tree.onceEach(f.Tree.Runnable(ctx, units))
 		if f.selection.Graph || !f.adoptNamedFiles(units) {
 			if len(units) == 0 && (f.Narrow == nil || f.IsFiltered()) && slices.ContainsFunc(f.Nodes, isUnit) {
 				f.warnOfNo("units")
@@ -110,6 +110,22 @@ func (f *Found) Queue(ctx context.Context) (*Queue, error) {
 			return queue, errors.Join(context.Cause(ctx), f.check(queue))
 		}
 	}
+}
+
+// onceEach drops a checkout's copy of a unit that is selected in the work tree too.
+func (t *Tree) onceEach(units []*Node) []*Node {
+	if len(t.commits) == 0 {
+		return units
+	}
+	inWorkTree := map[string]bool{}
+	for _, node := range units {
+		if node.Commit == "" {
+			inWorkTree[t.InRepository(node, node.Dir)] = true
+		}
+	}
+	return slices.DeleteFunc(units, func(node *Node) bool {
+		return node.Commit != "" && inWorkTree[t.InRepository(node, node.Dir)]
+	})
 }
 
 func isUnit(node *Node) bool { return !node.IsStack }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/terragrunt/terragrunt/internal/lang/funcs"
 	"github.com/terragrunt/terragrunt/util"
@@ -200,7 +201,7 @@ func (in *instance) value(expr hcl.Expression) (value cty.Value) {
 		}
 	}()
 	scope, used := pureFunctions().NewChild(), map[string]map[string]cty.Value{"path": {}, "local": {}, "var": {}}
-	scope.Variables = map[string]cty.Value{}
+	scope.Variables, scope.Functions = map[string]cty.Value{}, map[string]function.Function{"abspath": in.abspath()}
 	for _, reference := range expr.Variables() {
 		root, name := reference.RootName(), stepName(reference, 1)
 		if scope.Variables[root] = cty.DynamicVal; used[root] != nil {
@@ -210,6 +211,15 @@ func (in *instance) value(expr hcl.Expression) (value cty.Value) {
 	}
 	value, _ = expr.Value(scope) // The parts that fail are unknown, and the rest still tells something.
 	return funcs.Unmark(value)
+}
+
+func (in *instance) abspath() function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Type: cty.String}}, Type: function.StaticReturnType(cty.String),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			return cty.StringVal(filepath.ToSlash(util.Abs(in.root, args[0].AsString()))), nil
+		},
+	})
 }
 
 func (in *instance) valueOf(root, name string) cty.Value {

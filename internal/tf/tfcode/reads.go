@@ -8,13 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
-	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -100,6 +97,7 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 			})
 		}
 	}
+	reads = append(reads, mentionedBy(instances)...)
 	slices.SortFunc(reads, func(a, b FileRead) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Pattern, b.Pattern))
 	})
@@ -173,48 +171,6 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 		reads = append(reads, FileRead{Path: util.Abs(in.root, text)})
 	}
 	return reads
-}
-
-// readsAbove returns what the computed end of a path may reach outside the folder at which it starts: by any path with
-// ".." that a variable or a local holds, here or in a caller, or that a file of data which is read mentions.
-func (in *instance) readsAbove(reads []FileRead) []FileRead {
-	if in.openEnded == nil {
-		return nil
-	}
-	var words []string
-	for from := in; from != nil; from = from.caller {
-		words = append(words, slices.DeleteFunc(from.allStrings(), func(text string) bool { return !leadsUp(text) })...)
-	}
-	for _, read := range reads {
-		files := []string{read.Path}
-		if read.Pattern != "" && read.Pattern != "**" {
-			files, _ = doublestar.FilepathGlob(glob.Join(read.Path, read.Pattern)) // Terraform reports a bad pattern.
-		}
-		for _, file := range slices.DeleteFunc(files, IsCodeFile) {
-			words = append(words, upwardWords(smallFile(file))...)
-		}
-	}
-	var above []FileRead
-	for _, start := range slices.Compact(slices.Sorted(slices.Values(in.openEnded))) {
-		for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
-			above = append(above, in.existing(filepath.Join(start, word), true)...)
-		}
-	}
-	return above
-}
-
-func leadsUp(text string) bool { return strings.Contains(text, "../") }
-
-// existing returns a read of the file at a path, or with orFolder of all in the folder there. A folder around the
-// module stands for a place, and not for what is in it.
-func (in *instance) existing(path string, orFolder bool) []FileRead {
-	if util.IsFile(path) {
-		return []FileRead{{Path: path}}
-	}
-	if top, _ := gitrepo.Root(path); orFolder && top != "" && util.IsDir(path) && !util.Within(path, in.root) {
-		return []FileRead{{path, "**"}}
-	}
-	return nil
 }
 
 // smallFile returns the content of a file that may be a template or hold data, or nil.

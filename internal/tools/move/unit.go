@@ -81,8 +81,8 @@ func (u *unit) checkFormers() error {
 	var left []cache.LeftBehind
 	for _, inCache.Place.Run = range s.RunFolders() {
 		dataDir := s.DataDir(inCache.Place.Run)
-		left = inCache.LeftBehind(formers, load.Workspace(s.Unit.Arguments().Env("init", "apply"), dataDir))
-		if left == nil || command.StartsAfresh(dataDir) {
+		workspace := load.Workspace(s.Unit.Arguments().Env("init", "apply"), dataDir)
+		if left = inCache.LeftBehind(command.Undismissed(formers, dataDir), workspace); left == nil {
 			return nil
 		}
 	}

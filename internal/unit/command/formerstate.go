@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
@@ -10,28 +11,25 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// This file compares the states that a unit's former data folders record with the one that remote_state names now.
+// This file compares the states that a unit's former data folders record with the one that it has now.
 
-// leftState returns a former data folder whose backend has resources in the call's workspace, while the one that
-// remote_state names has never had that state. This is for a unit whose first init here could not see that.
+// leftState returns a former data folder whose backend has resources in the call's workspace, while the unit's
+// present one has never had that state. This is for a unit whose first init here could not see that.
 func (c *call) leftState(ctx context.Context) string {
 	if len(c.unit.Formers()) == 0 || !c.UsesBackend() || load.TypedState(c.dataDir) != "" {
 		return ""
 	}
-	formers, _ := c.formers() // checkLocalState has reported the errors of both.
-	settings, _ := c.unit.BackendConfig()
+	formers, _ := c.formers() // checkLocalState has reported its error.
 	for _, former := range formers {
 		dataDir := c.formerDataDir(former)
 		recorded, err := backend.Recorded(dataDir)
-		if settings == nil || err != nil || former.IsOthers || dataDir == c.dataDir || recorded.IsInRunFolder() {
-			continue
-		}
-		change, err := backend.Compare(*settings, dataDir, initrecord.Read(dataDir).Passed)
-		if err != nil || change.Kind != backend.Location || load.TypedState(dataDir) != "" {
+		if err != nil || former.IsOthers || dataDir == c.dataDir || recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
+			load.TypedState(dataDir) != "" {
 			continue
 		}
 		if own, err := c.ownState(ctx); err != nil || !own.IsAt(tfstate.Version{}) {
@@ -42,6 +40,32 @@ func (c *call) leftState(ctx context.Context) string {
 		}
 	}
 	return ""
+}
+
+// checkStandingReconfigure keeps a -reconfigure that every init gets from starting a unit that has moved on an empty
+// state. The record is that of the last init.
+func (c *call) checkStandingReconfigure(ctx context.Context, last initrecord.Record) error {
+	if isOthers, _ := c.initialisedFor(last); isOthers || last.UnitDir == "" || last.UnitDir == c.unit.Dir ||
+		!c.asRead().Has("reconfigure") || c.startsAfresh() {
+		return nil
+	}
+	recorded, _ := backend.Recorded(c.dataDir) // -reconfigure has no use for one that cannot be read.
+	if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || c.hasResources(ctx) ||
+		c.isKnownEmpty(ctx, recorded, c.dataDir) {
+		return nil
+	}
+	location, _ := recorded.Location("", c.dir, c.env)
+	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
+		"%s\nto go on with that state, move the folder back and use `terragrunt mv`; to start afresh, run "+
+		"`terragrunt init -reconfigure`", c.unit.Dir, last.UnitDir, location))
+}
+
+// isElsewhere reports whether a recorded backend is known to lead to another state than the call's.
+func (c *call) isElsewhere(recorded backend.Config) bool {
+	used, isKnown := c.unit.UsedBackend(c.typed, c.module)
+	now, hasNow := used.Location("", c.dir, c.env)
+	then, hasThen := recorded.Location("", c.dir, c.env)
+	return isKnown && hasNow && hasThen && now != then
 }
 
 // isKnownEmpty reports whether the backend that a former data folder records can be read, and has nothing to keep.
@@ -59,7 +83,7 @@ func (c *call) isWorthKeeping(state tfstate.State) bool {
 	return state.HasResources || c.unit.Purpose.AsDependency && !state.IsEmpty()
 }
 
-// isOthersState reports whether the state that remote_state names now is known to continue none of those that the
+// isOthersState reports whether the call's state is known to continue none of those that the
 // unit has had, as when it has moved to the path of another unit.
 func (c *call) isOthersState(ctx context.Context, formers []cache.Former) bool {
 	own, err := c.ownState(ctx)
@@ -78,22 +102,19 @@ func (c *call) isOthersState(ctx context.Context, formers []cache.Former) bool {
 	return differs && err == nil
 }
 
-// hasResources reports whether the state that remote_state names now is known to manage something.
+// hasResources reports whether the call's state is known to manage something.
 func (c *call) hasResources(ctx context.Context) bool {
 	state, err := c.ownState(ctx)
 	return err == nil && state.HasResources
 }
 
-// ownState reads the state that remote_state names now. One that does not exist is empty.
+// ownState reads the call's state. One that does not exist is empty.
 func (c *call) ownState(ctx context.Context) (tfstate.State, error) {
-	if c.unit.Config.RemoteState == nil {
+	used, isKnown := c.unit.UsedBackend(c.typed, c.module)
+	if !isKnown {
 		return tfstate.State{}, remote.ErrUnmanaged
 	}
-	store, err := c.unit.OpenBackend(c.env)
-	if err != nil {
-		return tfstate.State{}, err
-	}
-	return c.stateIn(ctx, store, c.dataDir)
+	return c.recordedState(ctx, used, c.dataDir)
 }
 
 // recordedState is ownState for the backend of a record, and the workspace of a data folder.
@@ -102,10 +123,6 @@ func (c *call) recordedState(ctx context.Context, recorded backend.Config, dataD
 	if err != nil {
 		return tfstate.State{}, err
 	}
-	return c.stateIn(ctx, store, dataDir)
-}
-
-func (c *call) stateIn(ctx context.Context, store remote.Backend, dataDir string) (tfstate.State, error) {
 	state, err := load.ReadState(ctx, store, load.Workspace(c.env, dataDir))
 	if errors.Is(err, remote.ErrNoState) {
 		return tfstate.State{}, nil

@@ -129,6 +129,9 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		!c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
+	if err := c.checkStandingReconfigure(ctx, record); err != nil {
+		return err
+	}
 	if err := c.setUpBackend(ctx, state, overrides); err != nil {
 		return err
 	}

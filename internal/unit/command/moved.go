@@ -25,35 +25,50 @@ import (
 // These files lie in the data folder.
 const (
 	backendRecordFile = "terraform.tfstate"
-	// afreshFile says that the user has chosen, with init -reconfigure, not to go on with a former state.
+	// afreshFile lists the former run folders whose states the user has dismissed with init -reconfigure.
 	afreshFile = ".terragrunt-starts-afresh"
 )
 
-// formers returns the unit's former run folders, unless the user has dismissed them.
+// formers returns those of the unit's former run folders that the user has not dismissed. Only a typed -reconfigure
+// does that, since one that every init gets says nothing of this move.
 func (c *call) formers() ([]cache.Former, error) {
-	formers := c.unit.Formers()
-	switch {
-	case len(formers) == 0 || StartsAfresh(c.dataDir) || c.unit.SkipsBackend() || c.asRead().SkipsBackend():
+	if len(c.unit.Formers()) == 0 || c.unit.SkipsBackend() || c.asRead().SkipsBackend() {
 		return nil, nil
-	case c.Name == "init" && c.asRead().Has("reconfigure"):
-		for _, left := range c.leftBehind(formers) {
-			c.unit.Log.Warnf("The unit starts afresh, as -reconfigure asks: %s", left)
-		}
-		return nil, util.WriteFile(filepath.Join(c.dataDir, afreshFile), nil, 0o644)
 	}
-	return formers, nil
+	formers := Undismissed(c.unit.Formers(), c.dataDir)
+	if formers == nil || !c.startsAfresh() {
+		return formers, nil
+	}
+	for _, left := range c.leftBehind(formers) {
+		c.unit.Log.Warnf("The unit starts afresh, as -reconfigure asks: %s", left)
+	}
+	var list strings.Builder
+	for _, former := range c.unit.Formers() {
+		list.WriteString(util.Rel(c.dataDir, former.Run) + "\n")
+	}
+	return nil, util.WriteFile(filepath.Join(c.dataDir, afreshFile), []byte(list.String()), 0o644)
 }
+
+func (c *call) startsAfresh() bool { return c.Name == "init" && c.typed.Has("reconfigure") }
 
 func (c *call) leftBehind(formers []cache.Former) []cache.LeftBehind {
 	return c.unit.InCache().LeftBehind(formers, load.Workspace(c.env, c.dataDir))
 }
 
-// StartsAfresh reports whether the user has dismissed the former states of the unit with this data folder.
-func StartsAfresh(dataDir string) bool { return util.IsFile(filepath.Join(dataDir, afreshFile)) }
+// Undismissed returns those of a unit's former run folders that the user has not dismissed for a data folder.
+func Undismissed(formers []cache.Former, dataDir string) (rest []cache.Former) {
+	list, _ := fsread.File(filepath.Join(dataDir, afreshFile)) // Most folders have none.
+	for _, former := range formers {
+		if !slices.Contains(strings.Split(string(list), "\n"), util.Rel(dataDir, former.Run)) {
+			rest = append(rest, former)
+		}
+	}
+	return rest
+}
 
 // checkCopiedState refuses a call in a copy of a unit whose state lies in its own folder, and so was copied along.
 func (c *call) checkCopiedState() error {
-	if c.Name == "init" && c.asRead().Has("reconfigure") {
+	if c.startsAfresh() {
 		return nil
 	}
 	var statePaths []string
@@ -196,8 +211,10 @@ func (c *call) inheritFrom(ctx context.Context, formers []cache.Former) error {
 			continue
 		}
 		if settings != nil {
-			change, err := backend.Compare(*settings, dataDir, initrecord.Read(dataDir).Passed)
-			if err == nil && change.Kind != backend.Location {
+			last := initrecord.Read(dataDir)
+			change, err := backend.Compare(*settings, dataDir, last.Passed)
+			// The user's own -backend-config may name the key.
+			if err == nil && change.Kind != backend.Location && (last.Overrides == "" || !c.isElsewhere(recorded)) {
 				return c.inherit(dataDir, load.SelectionFile)
 			}
 		}

@@ -1,12 +1,14 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	goversion "github.com/hashicorp/go-version"
 
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -110,6 +112,15 @@ func (u *Unit) SkipsBackend() bool {
 func (u *Unit) HasBucket() bool {
 	state := u.Config.RemoteState
 	return state != nil && !state.DisableInit && backend.KindOf(state.Backend).Bootstraps
+}
+
+// BucketName returns the bucket, or the container, that remote_state is known to name so far, or "".
+func (u *Unit) BucketName() string {
+	if u.Config == nil || u.Config.RemoteState == nil {
+		return ""
+	}
+	values := u.Config.RemoteState.Config
+	return cmp.Or(schema.Text(values["bucket"]), schema.Text(values["container_name"]))
 }
 
 // Bootstraps reports whether an init of the unit creates its bucket if that is missing.

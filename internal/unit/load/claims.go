@@ -31,6 +31,8 @@ type claims struct {
 	paths map[string]string
 	// checkouts maps the folder of each temporary checkout to the top of its repository.
 	checkouts sync.Map
+	// apart has the configuration files that ClaimApart was given.
+	apart sync.Map
 }
 
 type stateClaim struct {
@@ -50,6 +52,9 @@ func (s *Session) AddCheckout(dir, top string) {
 	s.claims.checkouts.Store(dir, top)
 }
 
+// ClaimApart says that a configuration file is another unit than the one whose folder it lies in.
+func (s *Session) ClaimApart(file string) { s.claims.apart.Store(file, true) }
+
 // owner returns the unit's folder in the work tree.
 func (u *Unit) owner() string {
 	for dir, top := range u.Session.claims.checkouts.Range {
@@ -63,6 +68,9 @@ func (u *Unit) owner() string {
 // ClaimState notes which state the unit uses for a command, in the place of what was noted before.
 func (u *Unit) ClaimState(ctx context.Context, typed tfargs.Command, module *tfcode.Module, runs bool) {
 	claim := stateClaim{location: u.StateLocation(typed, module), dir: u.Dir, runs: runs}
+	if u.Purpose.survey != nil {
+		claim.location = u.locator(typed, module)(u.comingWorkspace(typed.Name))
+	}
 	switch {
 	case claim.location == "" || u.Purpose.survey != nil && len(u.WorkspaceHooks()) > 0:
 		return
@@ -82,6 +90,9 @@ func (u *Unit) ClaimState(ctx context.Context, typed tfargs.Command, module *tfc
 		claim.content = u.stateContent(claim.location)
 	}
 	owner, c := u.owner(), &u.Session.claims
+	if _, isApart := c.apart.Load(u.File); isApart {
+		owner, claim.dir = u.File, u.File
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.states == nil {

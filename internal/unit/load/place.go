@@ -199,8 +199,9 @@ func (u *Unit) realDir() string {
 
 // InCache describes a unit that has a Place to package cache.
 func (u *Unit) InCache() cache.Unit {
+	statePaths := append(u.StatePaths(), u.Arguments().Of("apply").Values("state")...)
 	return cache.Unit{
-		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.StatePaths(),
+		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: statePaths,
 		OutputsCount: u.Purpose.AsDependency,
 	}
 }

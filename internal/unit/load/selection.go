@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -28,6 +29,24 @@ func (u *Unit) NoteSelection(dataDir string) error {
 		}
 	}
 	return err
+}
+
+// comingWorkspace returns the workspace that a command will use once the run folder is set up. That may bring the
+// selection of the configured source, or of a former one.
+func (u *Unit) comingWorkspace(command string) string {
+	arguments := u.Arguments()
+	dataDir := arguments.DataDir(command)
+	dirs := []string{dataDir}
+	if u.place.Configured != "" {
+		dirs = append(dirs, u.FormerDataDir(cache.Former{Run: u.place.Configured, UnitDir: u.Dir}, dataDir))
+	}
+	for _, former := range u.Formers() {
+		if !former.IsOthers && initrecord.Read(dataDir).UnitDir == "" {
+			dirs = append(dirs, u.FormerDataDir(former, dataDir))
+		}
+	}
+	hasSelection := func(dir string) bool { return util.IsFile(filepath.Join(dir, SelectionFile)) }
+	return Workspace(arguments.Env(command), dirs[max(0, slices.IndexFunc(dirs, hasSelection))])
 }
 
 // CheckSelection returns an error if the user may mean another workspace than the one that a command would use: one
@@ -68,10 +87,13 @@ func (u *Unit) otherDataDirs(dataDir string) []string {
 
 // aliases returns the run folders that the unit's own folder has under other paths, and in its usual cache.
 func (u *Unit) aliases() []cache.Former {
-	aliases := slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool {
-		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
-		return !former.IsOthers || realDir != u.realDir()
-	})
+	var aliases []cache.Former
+	if u.place.formers != nil || u.InCache().HasOtherPaths() {
+		aliases = slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool {
+			realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
+			return !former.IsOthers || realDir != u.realDir()
+		})
+	}
 	for _, home := range u.place.Homes {
 		if home != u.place.Configured {
 			aliases = append(aliases, cache.Former{Run: home, UnitDir: u.realDir()})

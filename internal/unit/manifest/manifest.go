@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
@@ -145,7 +146,19 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 	})}
 	given.Named = func() []string {
 		given.Inputs()
-		return u.PartlyKnown("", "inputs")
+		named := u.PartlyKnown("", "inputs")
+		for _, block := range u.Terraform().ExtraArguments {
+			for _, assignment := range tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var") {
+				_, value, _ := strings.Cut(assignment, "=")
+				named = append(named, value)
+			}
+			for name, value := range block.EnvVars {
+				if strings.HasPrefix(name, envPrefix) {
+					named = append(named, value)
+				}
+			}
+		}
+		return named
 	}
 	for _, block := range u.Config.Generate {
 		if !block.Disable && tfcode.IsCodeFile(filepath.Base(block.Path)) {

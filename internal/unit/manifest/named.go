@@ -64,7 +64,12 @@ func namedBy(u *load.Unit, label string, execute []string, workingDir *string, d
 // namedIn returns the paths that exist and that a command line names: by its words and their parts, as in `sh -c`,
 // --flag=PATH, file://PATH, @PATH or a glob. They start at one of dirs, or at a folder that it changes to.
 func namedIn(execute []string, unitDir string, dirs []string) []string {
-	parts := strings.FieldsFunc(redirection().ReplaceAllString(strings.Join(execute, " "), " "), func(r rune) bool {
+	line := redirection().ReplaceAllString(strings.Join(execute, " "), " ")
+	top, inRepository := gitrepo.Root(unitDir)
+	for _, question := range []string{"$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`"} {
+		line = strings.ReplaceAll(line, question, top)
+	}
+	parts := strings.FieldsFunc(line, func(r rune) bool {
 		return strings.ContainsRune(" \t\n=;&|<>()\"'`", r)
 	})
 	var entered []string
@@ -73,7 +78,7 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 			continue
 		}
 		// A folder that only the shell can work out is most often the top of the repository.
-		if top, ok := gitrepo.Root(unitDir); ok && strings.Contains(parts[i], "$") {
+		if inRepository && strings.Contains(parts[i], "$") {
 			parts[i] = top
 		}
 		for _, dir := range dirs {
@@ -89,9 +94,10 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		}
 		for _, dir := range dirs {
 			path := util.Abs(dir, word)
-			if util.IsFile(path) || util.IsDir(path) && !slices.Contains(entered, path) {
+			mayBeGlob := strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") || slices.Contains(entered, dir)
+			if util.IsFile(path) || util.IsDir(path) && (word == "." || !slices.Contains(entered, path)) {
 				paths = append(paths, path)
-			} else if strings.Contains(word, "*") && strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") {
+			} else if strings.Contains(word, "*") && mayBeGlob {
 				matches, _ := filepath.Glob(path) // The word may be no pattern at all.
 				paths = append(paths, slices.DeleteFunc(matches, util.IsDir)...)
 			}

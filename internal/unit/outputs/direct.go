@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -30,6 +29,9 @@ func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, w
 		if whyNot == "" && doubtErr == nil && errors.Is(err, remote.ErrNoBucket) && !mayLackBucket(r.unit) {
 			doubtErr = noBucketError{err}
 		}
+		if errors.Is(err, remote.ErrNoBucket) {
+			r.reader.noBuckets.Store(r.unit.File, lackedBucket{r.unit.BucketName(), err})
+		}
 		return state, whyNot, doubtErr
 	case err != nil:
 		return state, err.Error(), nil
@@ -42,6 +44,26 @@ type noBucketError struct{ cause error }
 
 func (e noBucketError) Error() string {
 	return fmt.Sprintf("%v; check the bucket's name and your account, or create it with --backend-bootstrap", e.cause)
+}
+
+// lackedBucket is a bucket that a unit was let off without.
+type lackedBucket struct {
+	name  string
+	cause error
+}
+
+// checkLackedBucket refuses to change a single unit's state if a dependency lacks another bucket than the unit's own,
+// which is the only one that the command would create.
+func (r *Reader) checkLackedBucket(dependent *load.Unit, file string) error {
+	found, _ := r.noBuckets.Load(file)
+	lacked, isLacked := found.(lackedBucket)
+	purpose, own := dependent.Purpose, dependent.BucketName()
+	if !isLacked || purpose.Many || !purpose.ChangesState() || own == lacked.name ||
+		r.Session.Settings.Legacy.BootstrapsUnasked {
+		return nil
+	}
+	return fmt.Errorf("%w; check the bucket's name and your account, or create it with `terragrunt backend bootstrap` "+
+		"in that unit", lacked.cause)
 }
 
 // mayLackBucket reports whether a missing bucket stands for a unit that was never applied: this run may create it, or
@@ -96,8 +118,7 @@ func (r *reading) whyNotAbsent(ctx context.Context) (string, error) {
 		}
 	}
 	for _, dir := range []string{place.Run, u.Dir} {
-		info, err := os.Stat(filepath.Join(dir, "terraform.tfstate"))
-		if err == nil && info.Size() > 0 && !hasRelativeState(u.Config.RemoteState) {
+		if (cache.Unit{Place: cache.Place{Run: dir}}).HasLocalState() && !hasRelativeState(u.Config.RemoteState) {
 			return "it has a local state that may not have been migrated yet", nil
 		}
 	}

@@ -31,6 +31,8 @@ type Reader struct {
 	// proofs has, by configuration file, the func() ([]string, error) that names the outputs which a unit is known to
 	// have been applied with, null or not.
 	proofs sync.Map
+	// noBuckets has the lackedBucket of each unit that was found to have one, by configuration file.
+	noBuckets sync.Map
 	// stored has what storedOutputs has read, by configuration file. No unit uses it in its turn.
 	stored util.Memo[string, eval.Outputs]
 }
@@ -50,7 +52,13 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 	if dependent.Purpose.AsDependency {
 		asker = dependent.File
 	}
+	if filepath.Dir(file) == dependent.Dir {
+		r.Session.ClaimApart(file)
+	}
 	state, err := r.shared(ctx, asker, load.RefOf(file), dependent.Purpose)
+	if err == nil {
+		err = r.checkLackedBucket(dependent, file)
+	}
 	outputs := eval.Outputs{Values: state.Values(), Applied: state.HasResources}
 	// A module that is switched off leaves a state like that of one which has been destroyed.
 	mayBeOff := state.Version.Lineage != "" && !tfargs.Parse(dependent.Purpose.Args).Destroys(dependent.Env)
@@ -105,6 +113,7 @@ func (r *Reader) Forget() {
 	r.states, r.stored = states{}, util.Memo[string, eval.Outputs]{}
 	r.proofs.Clear()
 	r.planned.Clear()
+	r.noBuckets.Clear()
 }
 
 // SetPlanned gives the outputs that a unit's dependents are to plan with.
