@@ -144,7 +144,7 @@ func withValue(u use, args []string) (use, int, error) {
 }
 
 func (s *splitter) keep(u use) error {
-	if u.ignored && s.command.Intolerant {
+	if _, misleads := flags.Lookup(s.command.Refused, u.name); u.ignored && (s.command.Intolerant || misleads) {
 		return unknownFlag(u.name, s.name, s.accepted)
 	}
 	repeated := slices.ContainsFunc(s.uses, func(earlier use) bool { return earlier.flag.Name == u.flag.Name })

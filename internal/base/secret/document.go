@@ -20,6 +20,8 @@ func documentLeaves(extension, text string) []string {
 		leaves = iniLeaves(text)
 	case ".json":
 		leaves = appendText(nil, text)
+	case ".tfvars", ".hcl":
+		findGroup(quotation(), text, func(start, end int) { leaves = append(leaves, text[start:end]) })
 	default:
 		// What has no format of its own is often given to jsondecode or yamldecode.
 		leaves = appendText(yamlLeaves(text), text)

@@ -26,15 +26,19 @@ func backendCommands(s *flags.Shared) []Command {
 	groups := func(own ...flags.Flag) []flags.Group {
 		return []flags.Group{flags.Own(own...), files, s.Feature, s.Backend}
 	}
+	// These would choose other units, or another account.
+	refused := []flags.Group{s.Queue, s.Filter, flags.Own(s.Flag("auth-provider-cmd"), s.Flag("iam-assume-role"))}
 	return []Command{{
 		Name: "backend bootstrap", Summary: "Create the bucket and table for remote state.",
 		Groups: groups(all, failFast), run: backendBootstrap, Examples: []string{"backend bootstrap --all"},
+		Refused: refused,
 	}, {
 		Name: "backend delete", Summary: "Delete a unit's remote state.", Groups: groups(force, all, failFast), run: o.delete,
+		Refused: refused,
 	}, {
 		Name: "backend migrate", Summary: "Move state from one unit to another.",
 		Operands: Operands{Usage: "FROM_UNIT TO_UNIT", Min: 2, Max: 2}, Groups: groups(force), run: o.migrate,
-		Examples: []string{"backend migrate old/db new/db"},
+		Examples: []string{"backend migrate old/db new/db"}, Refused: refused,
 	}, orphansCommand(s, files), moveCommand(s, files)}
 }
 

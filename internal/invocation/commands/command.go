@@ -30,6 +30,8 @@ type Command struct {
 	Legacy bool
 	// Intolerant refuses the flags of 0.67 that it does not take, where passing over one would mislead.
 	Intolerant bool
+	// Refused does the same for just these flags.
+	Refused []flags.Group
 	// Deprecation is set for a spelling that 1.0 no longer has.
 	Deprecation *Deprecation
 	// Settle, if set, adds what the command's own flags imply, and refuses those that make no sense together.

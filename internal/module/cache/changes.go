@@ -165,29 +165,3 @@ func IsCopy(root, file string) bool {
 	_, copied := loadRecord(filepath.Join(root, syncRecordName)).Copies[util.Rel(root, file)]
 	return copied
 }
-
-// Recopy brings the copies of some of the unit's files up to date, unless they have been changed in the cache. It is
-// for files that a hook may have written since Sync, by their paths from the run folder. It calls lock, which takes
-// Lock on the root, only if one differs.
-func Recopy(place Place, unitDir string, names []string, lock func() (unlock func(), err error)) error {
-	for _, name := range names {
-		origin, target := filepath.Join(unitDir, name), filepath.Join(place.Run, name)
-		now, err := look(realPath(origin), copied{})
-		if err != nil || !filepath.IsLocal(name) || !util.IsFile(origin) || holds(target, now.Content.Sum) {
-			continue
-		}
-		then, isListed := loadRecord(filepath.Join(place.Root, syncRecordName)).Unit[filepath.ToSlash(filepath.Clean(name))]
-		if !isListed || !holds(target, then.Content.Sum) {
-			continue
-		}
-		unlock, err := lock()
-		if err != nil {
-			return err
-		}
-		_, err = replaceFile(place.Root, origin, target, now.Mode, justNow())
-		if unlock(); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 )
 
@@ -26,7 +28,13 @@ func newCensor(u *load.Unit, declared *code) censor {
 	c := censor{unit: u, secrets: u.Log.Secrets()}
 	_, _ = u.BackendConfig() // This is for the secrets that it notes.
 	for _, block := range u.Terraform().ExtraArguments {
-		for name, value := range block.EnvVars {
+		values := map[string]string{}
+		maps.Copy(values, block.EnvVars)
+		for _, assignment := range tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var") {
+			name, value, _ := strings.Cut(assignment, "=")
+			values[name] = value
+		}
+		for name, value := range values {
 			if variable := declared.variables[strings.TrimPrefix(name, "TF_VAR_")]; variable.Sensitive || variable.Ephemeral {
 				c.secrets.Add(value)
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -182,12 +183,15 @@ func (c *call) claimState(ctx context.Context) error {
 
 // renew makes the call anew from what the run folder holds now.
 func (c *call) renew(ctx context.Context) error {
-	if err := c.unit.AssumeRole(ctx); err != nil {
-		return err
+	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
+		return steps.Final(err)
 	}
 	var varFiles []string
-	for _, file := range automaticFiles(c.dir).With(c.asRead().Flags()...).Values("var-file") {
+	for _, file := range c.asRead().Values("var-file") {
 		varFiles = append(varFiles, util.Rel(c.dir, util.Abs(c.dir, file)))
+	}
+	for _, file := range tfcode.AutomaticVarFiles(c.unit.Dir) {
+		varFiles = append(varFiles, filepath.Base(file))
 	}
 	if err := c.runner.Dir.Recopy(ctx, varFiles); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // initNeeded reads the folder's state, and returns why an init has to run before the call, or "".
@@ -150,6 +151,10 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	}
 	hooks.Env, hooks.OffStdout, to.Call.AutoInit = c.runner.Dir.DuringSetup(c.env), hooks.OffStdout || automatic, automatic
 	err := hooks.Around(ctx, func() error { return c.runInit(ctx, state, to, &record) })
+	if err != nil && record.FormatVersion == 0 && util.IsDir(c.dataDir) {
+		// This tells a dependent that the unit cannot be initialised.
+		err = errors.Join(err, initrecord.Record{Ahead: record.Ahead}.Write(c.dataDir))
+	}
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}

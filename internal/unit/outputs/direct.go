@@ -8,6 +8,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
 )
@@ -106,6 +107,10 @@ func (r *reading) whyNotAbsent(ctx context.Context) (string, error) {
 	u := r.unit
 	if mayHaveMoved(u) {
 		return "it has run in another cache folder", nil
+	}
+	if last := initrecord.Read(u.Arguments().DataDir("output")); last.FormatVersion != 0 && !last.Complete &&
+		last.Ahead == nil {
+		return "its last init has not succeeded", nil
 	}
 	place, err := u.Place()
 	if err != nil || u.Config.RemoteState == nil {

@@ -28,7 +28,11 @@ func (d *Dir) Recopy(ctx context.Context, names []string) error {
 	if !d.InCache {
 		return nil
 	}
-	return cache.Recopy(d.Place.Place, d.Unit.Dir, names, func() (func(), error) { return d.LockSetup(ctx) })
+	block := d.Unit.Terraform()
+	return d.seen.Recopy(cache.RecopyRequest{
+		Place: d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
+		Lock: func() (func(), error) { return d.LockSetup(ctx) },
+	})
 }
 
 // Undo puts back the copies that the hooks of a command changed when they last ran, so that they start from the same
