@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"sync"
 
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -15,7 +16,7 @@ import (
 //
 // generated names the files, relative to to, that the caller writes afterwards. When a later call no longer names
 // one, it is deleted, or replaced by from's own. Mirror takes Lock on to. It records stack, the file that has the
-// block, for MirrorsOf.
+// block, for Mirrors.
 func Mirror(ctx context.Context, log Logger, stack, from, to string, generated ...string) error {
 	if !util.IsDir(from) {
 		return fmt.Errorf("source %s is not a folder", from)
@@ -68,12 +69,26 @@ type Mirrored struct {
 	Dir, Record, Stack string
 }
 
-// MirrorsOf returns the folders whose records say that Mirror has copied a file, the closest first.
-func MirrorsOf(file string) []Mirrored {
+// Mirrors finds what Mirror has copied. It remembers the folders that have no record, so it is for use once the stacks
+// are generated. It is safe for concurrent use, and nil remembers nothing.
+type Mirrors struct{ without sync.Map }
+
+// Of returns the folders whose records say that Mirror has copied a file, the closest first.
+func (m *Mirrors) Of(file string) []Mirrored {
+	if m == nil {
+		m = &Mirrors{}
+	}
 	var found []Mirrored
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, hasNone := m.without.Load(dir); hasNone {
+			continue
+		}
 		mirrored := Mirrored{Dir: dir, Record: filepath.Join(dir, mirrorRecordName)}
 		saved := loadRecord(mirrored.Record)
+		if !saved.exists() {
+			m.without.Store(dir, true)
+			continue
+		}
 		if _, isCopy := saved.Copies[util.Rel(dir, file)]; !isCopy {
 			continue
 		}

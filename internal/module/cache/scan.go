@@ -26,6 +26,8 @@ type scanner struct {
 	listings *Listings
 	log      Logger
 
+	// top is the folder that is scanned.
+	top   folder
 	found tree
 	// unreadable has an error for each file and folder that may not be read.
 	unreadable []error
@@ -34,7 +36,8 @@ type scanner struct {
 }
 
 func (s scanner) scan(ctx context.Context, dir string) (tree, error) {
-	s.found = make(tree, len(s.known))
+	s.found, s.top = make(tree, len(s.known)), openFolder(dir)
+	defer s.top.close()
 	for _, skip := range s.skip {
 		if info, err := os.Stat(skip); err == nil {
 			s.skipped = append(s.skipped, info)
@@ -70,6 +73,11 @@ func (s *scanner) folder(ctx context.Context, dir string, info fs.FileInfo, name
 		}
 		childChosen := s.choose(child, chosen)
 		if childChosen == leaveOut {
+			continue
+		}
+		if known := s.known[child]; childChosen != search && entry.Type().IsRegular() &&
+			s.top.isAsSeen(child, copied{Content: known.Content, Mode: known.Mode}) {
+			s.found[child] = known
 			continue
 		}
 		// Other units may be running below this folder, so a file can go while we look.

@@ -22,12 +22,14 @@ type Members struct {
 	purpose *load.Purpose
 	// declared has the members' folders, by stack file.
 	declared util.Memo[string, []string]
+	// mirrors is nil while stacks are being generated.
+	mirrors *cache.Mirrors
 }
 
 // NewMembers returns a Members that evaluates stack files for a command.
 func NewMembers(session *load.Session, purpose load.Purpose) *Members {
 	purpose.Discovery, purpose.Many = true, true
-	return &Members{session: session, purpose: new(purpose.Offline())}
+	return &Members{session: session, purpose: new(purpose.Offline()), mirrors: &cache.Mirrors{}}
 }
 
 // Check returns an error, which says what to do, for a configuration file that has left its stack: the stack file that
@@ -43,7 +45,7 @@ func (m *Members) Check(ctx context.Context, file string) error {
 		return nil
 	}
 	adoption := "move it out of " + eval.StackDir
-	if copies := cache.MirrorsOf(file); len(copies) > 0 {
+	if copies := m.mirrors.Of(file); len(copies) > 0 {
 		if adoption += " and "; stackAround(dir) == "" {
 			adoption = ""
 		}
@@ -90,7 +92,7 @@ func (m *Members) hasLeft(ctx context.Context, file string, inner []string) bool
 		declared, err := m.declaredBy(ctx, stack)
 		return err != nil || slices.ContainsFunc(declared, isIt)
 	}
-	copies := cache.MirrorsOf(file)
+	copies := m.mirrors.Of(file)
 	if len(copies) == 0 {
 		// What Terragrunt has generated has no record of ours, and is known only by its place.
 		stack := stackAround(filepath.Dir(file))

@@ -58,9 +58,9 @@ func (u *Unit) CheckSelection(ctx context.Context, command string) error {
 	}
 	dataDir := arguments.DataDir(command)
 	later, _ := fsread.File(filepath.Join(dataDir, cache.LaterSelectionName)) // Most folders have none.
-	if own := Workspace(nil, dataDir); len(later) > 0 && string(later) != own {
+	if len(later) > 0 && string(later) != Workspace(nil, dataDir) {
 		return fmt.Errorf("%s has the workspace %s selected, but %s was selected later, under another source; %s",
-			u.Dir, own, later, selectAgain)
+			u.Dir, Workspace(nil, dataDir), later, selectAgain)
 	}
 	for _, other := range u.otherDataDirs(dataDir) {
 		selected := Workspace(nil, other)
