@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/base/guard"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -112,6 +113,11 @@ func (r *run) closeLog(file *os.File, failure error) error {
 
 // load takes a job's unit through the first stage.
 func (r *run) load(ctx context.Context, j job) (*load.Ready, error) {
+	if !r.queue.Many {
+		ahead, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() { _ = guard.Run(func() error { r.session.Loader.ParseAhead(ahead, j.File); return nil }) }()
+	}
 	u, err := r.session.Open(ctx, j.Ref, j.purpose)
 	if err == nil && !r.queue.Many {
 		err = tree.CheckSingle(ctx, u)
@@ -200,6 +206,10 @@ func (r *run) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runn
 	top, _ := gitrepo.Root(j.Dir)
 	if name == "plan" && r.command.Has("out") && util.Within(top, u.Arguments().PlanTarget(j.command)) {
 		u.Log.Warnf("The plan is saved in the checkout of %s, and is deleted with it; use --out-dir to keep it", j.Commit)
+	}
+	if input := runner.InputNaming(top); input != "" && name == "plan" && r.Plans.OutDir != "" && !r.Plans.Propagate {
+		u.Log.Warnf("The input %s is a path in the checkout of %s, which will be gone when the plan is applied; with "+
+			"--propagate, the apply plans such a unit again", input, j.Commit)
 	}
 	if runner.HasStateIn(top) {
 		u.Log.Warnf("This unit has local state, which the checkout of %s lacks unless it is committed; "+

@@ -175,7 +175,7 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		result, err = a.planner.Plan(ctx, j.Task, runner, j.command, options)
 	} else {
 		result, err = runner.Execute(ctx, j.command, options)
-		if file := a.ownFile(j.Node); err != nil && file != "" && a.queue.Many {
+		if file := a.ownFile(j.Node); err != nil && file != "" {
 			// It may be a hook that has failed, as one that checks the plan.
 			err = errors.Join(err, plans.Remove(file))
 		}

@@ -6,8 +6,10 @@
 package eval
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +17,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -119,6 +122,28 @@ func (l *Loader) unitDocument(path string) (*document, error) {
 		}
 	}
 	return found.(*document).at(path), nil
+}
+
+// ParseAhead parses the units that literal config_paths lead to from a unit's file, at any depth, so that whoever
+// follows those finds them parsed. It evaluates nothing, reports nothing, and ends with the context.
+func (l *Loader) ParseAhead(ctx context.Context, file string) {
+	for queue, i := []string{file}, 0; i < len(queue) && ctx.Err() == nil; i++ {
+		doc, err := l.unitDocument(queue[i])
+		if err != nil {
+			continue
+		}
+		for _, block := range doc.body.blocks["dependency"] {
+			written := block.attributes["config_path"]
+			if written == nil {
+				continue
+			}
+			path, _ := written.Value(nil) // One that is no literal is unknown.
+			next, exists := l.Target(util.Abs(filepath.Dir(queue[i]), schema.Text(path)))
+			if exists && filepath.Base(next) != StackFile && !slices.Contains(queue, next) {
+				queue = append(queue, next)
+			}
+		}
+	}
 }
 
 // Nearest returns, for each of the names that dir or a folder above it has, the closest path.

@@ -100,6 +100,8 @@ type Former struct {
 	UnitDir string
 	// IsOthers says that UnitDir is another folder that still exists, of which the unit is a copy or an alias.
 	IsOthers bool
+	// SharesState says that the unit is a link to UnitDir, and so would use a local state that lay in the right folder.
+	SharesState bool
 }
 
 // Formers returns the unit's former run folders. In a download folder that units share, it finds only those from
@@ -138,11 +140,12 @@ func (u Unit) HasOtherPaths() bool {
 	})
 }
 
-// OwnFolder returns the unit's own folder as a Former, if Terraform has set up a backend or a workspace there although
-// the unit now runs elsewhere.
+// OwnFolder returns the unit's own folder as a Former, if Terraform has left a backend, a workspace or a state there
+// although the unit now runs elsewhere.
 func (u Unit) OwnFolder() []Former {
 	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDirName, name)) }
-	if u.Place.Run == u.Dir || !has(stateName) && !has(selectionName) {
+	isThere := func(path string) bool { return !filepath.IsAbs(path) && exists(filepath.Join(u.Dir, path)) }
+	if u.Place.Run == u.Dir || !has(stateName) && !has(selectionName) && !slices.ContainsFunc(u.StatePaths, isThere) {
 		return nil
 	}
 	return []Former{{Run: u.Dir, UnitDir: u.Dir}}
@@ -208,9 +211,10 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 				continue
 			}
 			state := LeftBehind{Former: former, File: states[name], Target: filepath.Join(u.Place.Run, name)}
-			state.hasMoved = former.UnitDir != u.Dir
+			state.hasMoved = former.UnitDir != u.Dir && !former.SharesState
 			// A new unit may have taken the old path. The state is that one's only if it has it too.
-			state.IsOthers = state.IsOthers && hasContent(filepath.Join(former.UnitDir, util.Rel(u.Dir, state.File)))
+			state.IsOthers = state.IsOthers && !former.SharesState &&
+				hasContent(filepath.Join(former.UnitDir, util.Rel(u.Dir, state.File)))
 			left = append(left, state)
 		}
 	}

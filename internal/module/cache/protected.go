@@ -21,6 +21,8 @@ const (
 	selectionName = "environment"
 	// TypedStateName is the file there that names the state to which the user's own -backend-config has led.
 	TypedStateName = ".terragrunt-typed-state.v1"
+	// DismissedName is the file there that lists the former run folders whose states the user has dismissed.
+	DismissedName = ".terragrunt-dismissed.v1"
 	// LaterSelectionName is the file there that names a workspace which was selected since, under another source.
 	LaterSelectionName = ".terragrunt-later-selection.v1"
 )
@@ -107,7 +109,8 @@ func (g *guard) kindOf(path string) kind {
 		}
 	}
 	switch {
-	case name == selectionName && g.isDataDir(dir) || name == TypedStateName || name == LaterSelectionName:
+	case name == selectionName && g.isDataDir(dir),
+		slices.Contains([]string{TypedStateName, DismissedName, LaterSelectionName}, name):
 		return pointer
 	case strings.HasPrefix(name, ".") && strings.HasSuffix(name, stateLockSuffix):
 		return pointer

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -18,6 +20,8 @@ import (
 type folder struct {
 	dir  string
 	tree *tree.Tree
+	// members tells a folder that a stack has left behind from a unit.
+	members *generate.Members
 	// top is where paths start. units are by those.
 	top          string
 	inRepository bool
@@ -43,6 +47,7 @@ func Queue(ctx context.Context, found *tree.Found, dir string) (*tree.Queue, err
 	if !f.isWhole {
 		return found.Queue(ctx)
 	}
+	f.members = generate.NewMembers(found.Tree.Session, load.PurposeOf("apply"))
 	for _, e := range f.units {
 		// A unit that is gone stands in as a missing one, so that the filters can take it or leave it.
 		node := f.nodeAt(e.Path)
@@ -156,7 +161,7 @@ func (f *folder) planned(ctx context.Context, node *tree.Node, e *entry) (*tree.
 	switch {
 	case node.Removed || !e.Removed && !node.Missing:
 		return node, nil
-	case !node.Missing:
+	case !node.Missing && f.members.Check(ctx, node.File) == nil:
 		return nil, fmt.Errorf("its plan destroys it as a removed unit, but this checkout still has it; " +
 			"apply from one that has the change")
 	case e.Removed:

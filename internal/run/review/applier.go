@@ -71,7 +71,7 @@ func (a *Applier) Apply(
 	apply = withoutAddresses(apply, record.Args)
 	changed := inputDigests(u)
 	maps.DeleteFunc(changed, func(name, sum string) bool { return sum == record.Inputs[name] })
-	holds := record.Kind == plans.Exact || !needsPlanning(record) && len(changed) == 0
+	holds := !needsPlanning(record) && (record.Kind == plans.Exact || len(changed) == 0)
 	options := command.Options{Quiet: a.Quiet, Given: a.Typed.Only("var", "var-file")}
 	if holds && !stands.hasMoved && maps.Equal(record.Dependencies, dependencyDigests(u)) {
 		options.Withhold = slices.Collect(maps.Keys(changed))
@@ -85,7 +85,7 @@ func (a *Applier) Apply(
 
 // needsPlanning reports whether a plan has to be made again even if all outputs are as planned.
 func needsPlanning(record *plans.Record) bool {
-	return record.Kind == plans.Preview || record.Kind == plans.Forwarded && record.ReadsData
+	return record.Kind == plans.Preview || record.Kind == plans.Forwarded && record.ReadsData || record.NamesCheckout
 }
 
 // checkInTurn refuses a plan that no longer stands for what applying the unit would do. The basis is nil if the record

@@ -88,11 +88,21 @@ func (p *Planner) Publish(t *schedule.Task, plan *plans.Plan) {
 	case t.Skipped || t.Row.Reason == report.Unchanged:
 	case plan == nil || t.Err != nil:
 		own.mayChange = true
-		p.outputs.SetPlanned(t.Ref, eval.Outputs{Pending: true})
+		p.setPlanned(t, eval.Outputs{Pending: true})
 	default:
 		own.mayChange, own.changed = own.mayChange || plan.HasChanges(), plan.ChangedOutputs()
 		isNull := func(name string) (bool, error) { return slices.Contains(t.Declared, name), nil }
-		p.outputs.SetPlanned(t.Ref, eval.Outputs{Values: plan.Outputs(), IsNull: isNull})
+		p.setPlanned(t, eval.Outputs{Values: plan.Outputs(), IsNull: isNull})
+	}
+}
+
+// setPlanned also reaches the dependents that lie in another checkout than the task.
+func (p *Planner) setPlanned(t *schedule.Task, outputs eval.Outputs) {
+	p.outputs.SetPlanned(t.Ref, outputs)
+	for _, other := range p.schedule.Queue.CopiesOf(t.Node) {
+		if p.schedule.Task(other.Dir) == nil {
+			p.outputs.SetPlanned(other.Ref, outputs)
+		}
 	}
 }
 
@@ -163,6 +173,7 @@ func (p *Planner) record(
 	record.Kind, record.Destroy, record.Args = own.kind, t.Removed, portableFlags(typed, u.Dir, module, u.Log.Secrets())
 	record.Basis, record.Code = before.basis.Record(later.basis, module), before.code.Steady(later.code)
 	record.HasChanges, record.ReadsData, record.Reviewed = plan.HasChanges(), plan.ReadsData(), new(plan.Reviewed())
+	record.NamesCheckout = t.Commit != "" && runner.InputNaming(t.Base) != ""
 	record.Follows, record.Dependencies, record.MadeOn = p.follows(t), dependencyDigests(u), result.MadeOn
 	if record.MadeOn == nil {
 		// An encrypted plan does not tell. If the state does not either, Terraform still refuses a stale plan.

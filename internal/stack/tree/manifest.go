@@ -39,7 +39,7 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 	if err == nil {
 		err = u.Evaluate(eval.All)
 		u.NoteUnevaluatedReads()
-		m, files = manifest.Of(u), u.Files()
+		m, files = manifest.ForSelection(u), u.Files()
 		m.Files = append(m.Files, manifest.NamedByCommands(u.Reads())...)
 		for _, dir := range manifest.FoldersOfHooks(u) {
 			m.Globs = append(m.Globs, glob.Join(dir, "**"))

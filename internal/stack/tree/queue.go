@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -94,6 +95,23 @@ func (q *Queue) linkSameUnits(name func(*Node) string) {
 			q.Graph[dir] = append(q.Graph[dir], dirs[i])
 		}
 	}
+}
+
+// CopiesOf returns the queue's other nodes that stand for the same unit, in the work tree or in a checkout. A removed
+// unit has none, and is none.
+func (q *Queue) CopiesOf(node *Node) []*Node {
+	var copies []*Node
+	if q.Tree == nil || len(q.Tree.commits) == 0 || node.Removed {
+		return nil
+	}
+	for _, other := range q.Nodes {
+		isPresent := other != node && !other.Removed && other.Successor == nil
+		if isPresent && filepath.Base(other.Dir) == filepath.Base(node.Dir) &&
+			q.Tree.InRepository(other, other.Dir) == q.Tree.InRepository(node, node.Dir) {
+			copies = append(copies, other)
+		}
+	}
+	return copies
 }
 
 // InWorkTree returns the folder that a unit has, or would have, in the user's own work tree.

@@ -71,6 +71,8 @@ type Record struct {
 	Workspace string `json:"workspace,omitempty"`
 	// Mocks is keyed by the dependency's name.
 	Mocks map[string]Mock `json:"mocks,omitempty"`
+	// NamesCheckout says that an input is a path in the temporary checkout of a git range, which is gone by the apply.
+	NamesCheckout bool `json:"names_checkout,omitempty"`
 	// Overridden names the inputs that the plan's own flags gave other values.
 	Overridden []string `json:"overridden,omitempty"`
 	// Manifest is a salted digest of the unit's manifest, if the plan was made with --skip-unchanged and covers it all.

@@ -65,6 +65,8 @@ type Backend struct {
 	Settings map[string]cty.Value
 	// HasComputed says that Settings leaves out an attribute that is no constant, as OpenTofu allows.
 	HasComputed bool
+	// Overrides says that the block is in an override file, and so takes the place of any other.
+	Overrides bool
 }
 
 // Call is a module block.
@@ -162,7 +164,7 @@ func (r *Reader) Read(dir string) (*Module, error) {
 // ReadText returns what a file of this name and content would declare.
 func (r *Reader) ReadText(name, text string) *Module {
 	module := &Module{}
-	module.add(r.memory().summaryOf(name, []byte(text)))
+	module.merge(File{Name: filepath.Base(name)}, r.memory().summaryOf(name, []byte(text)))
 	return module
 }
 
@@ -238,6 +240,9 @@ func (m *Module) override(file *summary) {
 		}
 	}
 	m.addSettings(file)
+	if file.backend != nil {
+		m.Backend.Overrides = true
+	}
 }
 
 func (m *Module) addSettings(file *summary) {

@@ -2,11 +2,13 @@ package tfcode
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -36,6 +38,8 @@ type Given struct {
 	Inputs func() map[string]cty.Value
 	// Named, if not nil, gives more strings that a variable may hold.
 	Named func() []string
+	// Overruled, if not nil, names the only variables that may get other values than Inputs has.
+	Overruled func() []string
 }
 
 // FilesRead returns, sorted, what the code in dir and in its local child modules may read. Where a path cannot be
@@ -64,6 +68,15 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 	}
 	// A variable file or the environment may overrule the inputs, so the paths count both with them and without.
 	instances := []*instance{{placedModule: root, root: dir, candidates: given.Named}}
+	if given.Overruled != nil {
+		instances[0].inputs = sync.OnceValue(func() map[string]cty.Value {
+			inputs := maps.Clone(given.Inputs())
+			for _, name := range given.Overruled() {
+				inputs[name] = cty.DynamicVal
+			}
+			return inputs
+		})
+	}
 	if given.Inputs != nil {
 		instances = append(instances, &instance{placedModule: root, root: dir, inputs: given.Inputs})
 	}

@@ -148,3 +148,29 @@ func decode(stored map[string]storedOutput) (State, error) {
 	}
 	return state, nil
 }
+
+// ResourceIDs returns the type and id of each managed resource in a state file that has one. They outlast a migration,
+// which may give the state another lineage.
+func ResourceIDs(document []byte) []string {
+	var stored struct {
+		Resources []struct {
+			Mode      string `json:"mode"`
+			Type      string `json:"type"`
+			Instances []struct {
+				Attributes struct {
+					ID json.RawMessage `json:"id"`
+				} `json:"attributes"`
+			} `json:"instances"`
+		} `json:"resources"`
+	}
+	_ = json.Unmarshal(document, &stored) // What cannot be read has none.
+	var ids []string
+	for _, resource := range stored.Resources {
+		for _, instance := range resource.Instances {
+			if resource.Mode == "managed" && instance.Attributes.ID != nil {
+				ids = append(ids, resource.Type+" "+string(instance.Attributes.ID))
+			}
+		}
+	}
+	return ids
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -28,7 +29,11 @@ func (c *call) leftState(ctx context.Context) string {
 	for _, former := range formers {
 		dataDir := c.formerDataDir(former)
 		recorded, err := backend.Recorded(dataDir)
-		if err != nil || former.IsOthers || dataDir == c.dataDir || recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
+		isOthers, _ := c.initialisedFor(initrecord.Record{UnitDir: former.UnitDir})
+		if err != nil || isOthers || former.IsOthers || dataDir == c.dataDir {
+			continue
+		}
+		if recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
 			load.TypedState(dataDir) != "" {
 			continue
 		}
@@ -83,23 +88,23 @@ func (c *call) isWorthKeeping(state tfstate.State) bool {
 	return state.HasResources || c.unit.Purpose.AsDependency && !state.IsEmpty()
 }
 
-// isOthersState reports whether the call's state is known to continue none of those that the
-// unit has had, as when it has moved to the path of another unit.
+// isOthersState reports whether the call's state is known to have no resource in common with those that the unit has
+// had, as when it has moved to the path of another unit.
 func (c *call) isOthersState(ctx context.Context, formers []cache.Former) bool {
-	own, err := c.ownState(ctx)
-	differs := false
-	for _, former := range formers {
-		recorded, recordErr := backend.Recorded(c.formerDataDir(former))
-		if recordErr != nil || former.IsOthers || recorded.Type == "" || recorded.IsInRunFolder() {
-			continue
-		}
-		state, readErr := c.recordedState(ctx, recorded, c.dataDir)
-		if readErr == nil && state.Version.Lineage == own.Version.Lineage {
-			return false
-		}
-		differs = differs || readErr == nil && state.HasResources
+	idsIn := func(settings backend.Config) []string {
+		document, _ := c.stateDocument(ctx, settings, c.dataDir) // One that cannot be read proves nothing.
+		return tfstate.ResourceIDs(document)
 	}
-	return differs && err == nil
+	var had []string
+	for _, former := range formers {
+		recorded, err := backend.Recorded(c.formerDataDir(former))
+		if err == nil && !former.IsOthers && recorded.Type != "" && !recorded.IsInRunFolder() {
+			had = append(had, idsIn(recorded)...)
+		}
+	}
+	used, _ := c.unit.UsedBackend(c.typed, c.module)
+	has := idsIn(used)
+	return had != nil && has != nil && !slices.ContainsFunc(has, func(id string) bool { return slices.Contains(had, id) })
 }
 
 // hasResources reports whether the call's state is known to manage something.
@@ -119,13 +124,19 @@ func (c *call) ownState(ctx context.Context) (tfstate.State, error) {
 
 // recordedState is ownState for the backend of a record, and the workspace of a data folder.
 func (c *call) recordedState(ctx context.Context, recorded backend.Config, dataDir string) (tfstate.State, error) {
-	store, err := c.unit.OpenRecordedBackend(recorded, c.env)
-	if err != nil {
-		return tfstate.State{}, err
-	}
-	state, err := load.ReadState(ctx, store, load.Workspace(c.env, dataDir))
+	document, err := c.stateDocument(ctx, recorded, dataDir)
 	if errors.Is(err, remote.ErrNoState) {
 		return tfstate.State{}, nil
+	} else if err != nil {
+		return tfstate.State{}, err
 	}
-	return state, err
+	return tfstate.Parse(document)
+}
+
+func (c *call) stateDocument(ctx context.Context, settings backend.Config, dataDir string) ([]byte, error) {
+	store, err := c.unit.OpenRecordedBackend(settings, c.env)
+	if err != nil {
+		return nil, err
+	}
+	return store.Read(ctx, load.Workspace(c.env, dataDir))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -183,4 +184,24 @@ func declared(module *tfcode.Module, name string) *tfcode.Variable {
 		return &variable
 	}
 	return nil
+}
+
+// InputNaming returns an input that the module declares and that holds a path in a folder, or "".
+func (r *Runner) InputNaming(dir string) string {
+	module, err := r.Dir.Module()
+	if err != nil {
+		return ""
+	}
+	for _, variable := range module.Variables {
+		input, isSet := r.Unit.Config.Inputs[variable.Name]
+		if !isSet {
+			continue
+		}
+		for _, part := range cty.DeepValues(input) {
+			if strings.Contains(schema.Text(part), filepath.ToSlash(dir)) {
+				return variable.Name
+			}
+		}
+	}
+	return ""
 }

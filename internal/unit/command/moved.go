@@ -22,12 +22,8 @@ import (
 // A unit gets a new cache folder when its own folder or its module moves. This file keeps it from starting on an empty
 // state there.
 
-// These files lie in the data folder.
-const (
-	backendRecordFile = "terraform.tfstate"
-	// afreshFile lists the former run folders whose states the user has dismissed with init -reconfigure.
-	afreshFile = ".terragrunt-starts-afresh"
-)
+// backendRecordFile is Terraform's record of the backend, in the data folder.
+const backendRecordFile = "terraform.tfstate"
 
 // formers returns those of the unit's former run folders that the user has not dismissed. Only a typed -reconfigure
 // does that, since one that every init gets says nothing of this move.
@@ -46,7 +42,7 @@ func (c *call) formers() ([]cache.Former, error) {
 	for _, former := range c.unit.Formers() {
 		list.WriteString(util.Rel(c.dataDir, former.Run) + "\n")
 	}
-	return nil, util.WriteFile(filepath.Join(c.dataDir, afreshFile), []byte(list.String()), 0o644)
+	return nil, util.WriteFile(filepath.Join(c.dataDir, cache.DismissedName), []byte(list.String()), 0o644)
 }
 
 func (c *call) startsAfresh() bool { return c.Name == "init" && c.typed.Has("reconfigure") }
@@ -57,7 +53,7 @@ func (c *call) leftBehind(formers []cache.Former) []cache.LeftBehind {
 
 // Undismissed returns those of a unit's former run folders that the user has not dismissed for a data folder.
 func Undismissed(formers []cache.Former, dataDir string) (rest []cache.Former) {
-	list, _ := fsread.File(filepath.Join(dataDir, afreshFile)) // Most folders have none.
+	list, _ := fsread.File(filepath.Join(dataDir, cache.DismissedName)) // Most folders have none.
 	for _, former := range formers {
 		if !slices.Contains(strings.Split(string(list), "\n"), util.Rel(dataDir, former.Run)) {
 			rest = append(rest, former)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -214,8 +215,13 @@ func (u *Unit) Formers() []cache.Former {
 	}
 	if u.place.formers == nil {
 		formers := u.InCache().Formers()
+		for i, former := range formers {
+			formers[i].SharesState = former.IsOthers && former.UnitDir == u.realDir() &&
+				!slices.Contains(u.place.Homes, former.Run)
+		}
 		// A unit without a source runs where its state or workspace is, and --source is no move.
-		if !u.place.Sourceless && len(u.place.Homes) == 0 {
+		isOwn := func(home string) bool { return fsread.IsSame(home, u.Dir) }
+		if !u.place.Sourceless && !slices.ContainsFunc(u.place.Homes, isOwn) {
 			formers = append(formers, u.InCache().OwnFolder()...)
 		}
 		u.place.formers = &formers

@@ -38,7 +38,8 @@ func (u *Unit) backendOf(init tfargs.Command, module *tfcode.Module) (backend.Co
 		maps.Copy(effective.Values, module.Backend.Settings)
 	}
 	// Once it is generated, the block says it all, and an override file may have changed it.
-	if state != nil && (state.Generate == nil || !u.filled) {
+	isOverridden := module != nil && module.Backend != nil && module.Backend.Overrides
+	if state != nil && (state.Generate == nil || !u.filled && !isOverridden) {
 		effective.Type = state.Backend
 		maps.Copy(effective.Values, state.Config)
 	}

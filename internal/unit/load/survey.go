@@ -125,10 +125,11 @@ func (u *Unit) CodeAtHand() *tfcode.Module {
 			modules = append(modules, module)
 		}
 	}
+	var found *tfcode.Module
 	for _, module := range modules {
-		if module.Backend != nil || module.Cloud {
-			return module
+		if (module.Backend != nil || module.Cloud) && (found == nil || module.Backend != nil && module.Backend.Overrides) {
+			found = module
 		}
 	}
-	return nil
+	return found
 }

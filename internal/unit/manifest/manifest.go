@@ -5,19 +5,14 @@ package manifest
 import (
 	"cmp"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
-	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
@@ -43,7 +38,13 @@ func ofConfig(u *load.Unit) Manifest {
 }
 
 // Of returns the manifest of an evaluated unit: its configuration, and the local code that it runs. It fetches nothing.
-func Of(u *load.Unit) Manifest {
+// It is the same whatever variables a command is given.
+func Of(u *load.Unit) Manifest { return of(u, ReadWhenRun(u)) }
+
+// ForSelection is Of with just the paths that the unit's variables can lead to in this command.
+func ForSelection(u *load.Unit) Manifest { return of(u, readWhenRun(u, true)) }
+
+func of(u *load.Unit, run Manifest) Manifest {
 	m, code := ofConfig(u), u.Code()
 	// The unit's own code and its generated code run in the module's folder, if there is one, so their paths start there.
 	base := u.Dir
@@ -72,7 +73,6 @@ func Of(u *load.Unit) Manifest {
 			m.Dirs = append(m.Dirs, needs.LocalDirs[1:]...)
 		}
 	}
-	run := ReadWhenRun(u)
 	m.Files, m.Globs = slices.Concat(m.Files, run.Files), slices.Concat(m.Globs, run.Globs)
 	return m
 }
@@ -100,7 +100,9 @@ func calledByAbsolutePath(u *load.Unit) []string {
 
 // ReadWhenRun returns a unit's source if that is a local file, the files that its hooks name, and those that its
 // local and generated code reads with file() and its kin.
-func ReadWhenRun(u *load.Unit) Manifest {
+func ReadWhenRun(u *load.Unit) Manifest { return readWhenRun(u, false) }
+
+func readWhenRun(u *load.Unit, inThisCommand bool) Manifest {
 	var m Manifest
 	address, _ := u.Source() // A source that cannot be worked out has no folder.
 	if parsed, err := source.Parse(address, u.Dir); err == nil {
@@ -111,6 +113,9 @@ func ReadWhenRun(u *load.Unit) Manifest {
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
 	m.Files = append(m.Files, slices.DeleteFunc(namedByHooks(u, dirs), util.IsDir)...)
 	given := givenBy(u, dirs)
+	if inThisCommand {
+		given.Overruled = func() []string { return overruled(u, dirs) }
+	}
 	for _, dir := range dirs {
 		reads, _ := u.Code().FilesRead(dir, given) // A module that is missing fails the run.
 		for _, read := range reads {
@@ -122,50 +127,6 @@ func ReadWhenRun(u *load.Unit) Manifest {
 		}
 	}
 	return m
-}
-
-// givenBy returns what a unit adds to its module's code. Its inputs are evaluated, and the variable files in dirs
-// read, only if they are asked for.
-func givenBy(u *load.Unit, dirs []string) tfcode.Given {
-	given := tfcode.Given{Generated: map[string][]string{}, Inputs: sync.OnceValue(func() map[string]cty.Value {
-		cfg, _ := u.Evaluation.Config(eval.Inputs) // What could be evaluated is enough here.
-		values := map[string]cty.Value{}
-		maps.Copy(values, cfg.Inputs)
-		var files []string
-		for _, dir := range slices.Backward(dirs) {
-			files = append(files, tfcode.AutomaticVarFiles(dir)...)
-		}
-		for _, dir := range slices.Backward(dirs) {
-			files = append(files, u.Arguments().VarFiles(dir)...)
-		}
-		for _, file := range files {
-			set, _ := tfcode.ReadSettings(file) // An optional one may be missing.
-			maps.Copy(values, set)
-		}
-		return values
-	})}
-	given.Named = func() []string {
-		given.Inputs()
-		named := u.PartlyKnown("", "inputs")
-		for _, block := range u.Terraform().ExtraArguments {
-			for _, assignment := range tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var") {
-				_, value, _ := strings.Cut(assignment, "=")
-				named = append(named, value)
-			}
-			for name, value := range block.EnvVars {
-				if strings.HasPrefix(name, envPrefix) {
-					named = append(named, value)
-				}
-			}
-		}
-		return named
-	}
-	for _, block := range u.Config.Generate {
-		if !block.Disable && tfcode.IsCodeFile(filepath.Base(block.Path)) {
-			given.Generated[block.Path] = append(u.PartlyKnown(block.Name, "contents"), block.Contents)
-		}
-	}
-	return given
 }
 
 // ModuleDir returns the folder of the module that a unit's source names, or "" if that is not local or there is none.

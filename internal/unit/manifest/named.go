@@ -55,10 +55,11 @@ func namedByHooks(u *load.Unit, dirs []string) []string {
 
 // namedBy returns the paths that a hook's command line names. They start at one of dirs unless it has a working folder.
 func namedBy(u *load.Unit, label string, execute []string, workingDir *string, dirs []string) []string {
+	words := slices.Concat(execute, u.PartlyKnown(label, "execute"))
 	if workingDir != nil {
-		dirs = []string{util.Abs(u.Session.Dir, *workingDir)}
+		dirs, words = []string{util.Abs(u.Session.Dir, *workingDir)}, append(words, ".")
 	}
-	return namedIn(slices.Concat(execute, u.PartlyKnown(label, "execute")), u.Dir, dirs)
+	return namedIn(words, u.Dir, dirs)
 }
 
 // namedIn returns the paths that exist and that a command line names: by its words and their parts, as in `sh -c`,
@@ -70,7 +71,7 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		line = strings.ReplaceAll(line, question, top)
 	}
 	parts := strings.FieldsFunc(line, func(r rune) bool {
-		return strings.ContainsRune(" \t\n=;&|<>()\"'`", r)
+		return strings.ContainsRune(" \t\n=:,;&|<>()\"'`", r)
 	})
 	var entered []string
 	for i := 1; i < len(parts); i++ {
@@ -95,7 +96,7 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		for _, dir := range dirs {
 			path := util.Abs(dir, word)
 			mayBeGlob := strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") || slices.Contains(entered, dir)
-			if util.IsFile(path) || util.IsDir(path) && (word == "." || !slices.Contains(entered, path)) {
+			if util.IsFile(path) || util.IsDir(path) {
 				paths = append(paths, path)
 			} else if strings.Contains(word, "*") && mayBeGlob {
 				matches, _ := filepath.Glob(path) // The word may be no pattern at all.

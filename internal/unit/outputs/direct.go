@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
@@ -53,14 +54,14 @@ type lackedBucket struct {
 	cause error
 }
 
-// checkLackedBucket refuses to change a single unit's state if a dependency lacks another bucket than the unit's own,
-// which is the only one that the command would create.
+// checkLackedBucket refuses to change a unit's state if a dependency lacks another bucket than the unit's own. Were the
+// run to create that one, it would have done so by now, unless it destroys and so takes dependents first.
 func (r *Reader) checkLackedBucket(dependent *load.Unit, file string) error {
 	found, _ := r.noBuckets.Load(file)
 	lacked, isLacked := found.(lackedBucket)
 	purpose, own := dependent.Purpose, dependent.BucketName()
-	if !isLacked || purpose.Many || !purpose.ChangesState() || own == lacked.name ||
-		r.Session.Settings.Legacy.BootstrapsUnasked {
+	if !isLacked || !purpose.ChangesState() || own == lacked.name || r.Session.Settings.Legacy.BootstrapsUnasked ||
+		purpose.Many && tfargs.Parse(purpose.Args).Destroys(dependent.Env) {
 		return nil
 	}
 	return fmt.Errorf("%w; check the bucket's name and your account, or create it with `terragrunt backend bootstrap` "+

@@ -155,7 +155,7 @@ func whyNotByCode(dir *rundir.Dir) string {
 
 // mayHaveMoved reports whether a unit has run under another path or source, where its state may still be.
 func mayHaveMoved(u *load.Unit) bool {
-	return slices.ContainsFunc(u.Formers(), func(former cache.Former) bool { return !former.IsOthers })
+	return slices.ContainsFunc(u.Formers(), func(f cache.Former) bool { return !f.IsOthers || f.SharesState })
 }
 
 // whyNotByRecord looks whether the folder was initialised for another backend than remote_state describes.

@@ -1,0 +1,106 @@
+package manifest
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// This file collects what a unit gives its module's variables, since the paths that the code reads may rest on them.
+
+// givenBy returns what a unit adds to its module's code. Its inputs are evaluated, and the variable files in dirs
+// read, only if they are asked for.
+func givenBy(u *load.Unit, dirs []string) tfcode.Given {
+	given := tfcode.Given{Generated: map[string][]string{}, Inputs: sync.OnceValue(func() map[string]cty.Value {
+		cfg, _ := u.Evaluation.Config(eval.Inputs) // What could be evaluated is enough here.
+		values := map[string]cty.Value{}
+		maps.Copy(values, cfg.Inputs)
+		for _, file := range varFilesIn(u, dirs) {
+			set, _ := tfcode.ReadSettings(file) // An optional one may be missing.
+			maps.Copy(values, set)
+		}
+		return values
+	})}
+	given.Named = func() []string {
+		given.Inputs()
+		named := u.PartlyKnown("", "inputs")
+		for _, assignment := range assignments(u) {
+			_, value, _ := strings.Cut(assignment, "=")
+			named = append(named, value)
+		}
+		return named
+	}
+	for _, block := range u.Config.Generate {
+		if !block.Disable && tfcode.IsCodeFile(filepath.Base(block.Path)) {
+			given.Generated[block.Path] = append(u.PartlyKnown(block.Name, "contents"), block.Contents)
+		}
+	}
+	return given
+}
+
+// varFilesIn returns the files of variables that a unit may have in some folders. A later one wins.
+func varFilesIn(u *load.Unit, dirs []string) []string {
+	var files []string
+	for _, dir := range slices.Backward(dirs) {
+		files = append(files, tfcode.AutomaticVarFiles(dir)...)
+	}
+	for _, dir := range slices.Backward(dirs) {
+		files = append(files, u.Arguments().VarFiles(dir)...)
+	}
+	return files
+}
+
+// assignments returns, as NAME=VALUE, what the -var and env_vars of a unit's extra_arguments give to variables.
+func assignments(u *load.Unit) []string {
+	var found []string
+	for _, block := range u.Terraform().ExtraArguments {
+		found = append(found, tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var")...)
+		for name, value := range block.EnvVars {
+			if variable, ok := strings.CutPrefix(name, envPrefix); ok {
+				found = append(found, variable+"="+value)
+			}
+		}
+	}
+	return found
+}
+
+// overruled returns the variables that something may set besides an input or a single file.
+func overruled(u *load.Unit, dirs []string) []string {
+	typed := tfargs.Parse(u.Purpose.Args).WithEnv(u.BaseEnv)
+	var names []string
+	for _, assignment := range append(assignments(u), typed.Values("var")...) {
+		name, _, _ := strings.Cut(assignment, "=")
+		names = append(names, name)
+	}
+	for name := range u.BaseEnv {
+		if variable, ok := strings.CutPrefix(name, envPrefix); ok {
+			names = append(names, variable)
+		}
+	}
+	cfg, _ := u.Evaluation.Config(eval.Inputs) // What could be evaluated is enough here.
+	seen := slices.Collect(maps.Keys(cfg.Inputs))
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(varFilesIn(u, dirs)))) {
+		set, _ := tfcode.ReadSettings(file) // An optional one may be missing.
+		for name := range set {
+			if slices.Contains(seen, name) {
+				names = append(names, name)
+			}
+			seen = append(seen, name)
+		}
+	}
+	for _, file := range typed.Values("var-file") {
+		set, _ := tfcode.ReadSettings(util.Abs(u.Dir, file)) // Terraform reports one that is missing.
+		names = slices.AppendSeq(names, maps.Keys(set))
+	}
+	return names
+}
