@@ -229,7 +229,8 @@ func (a *applyAction) apply(ctx context.Context, j job, runner *command.Runner) 
 	if file != "" {
 		record, err = plans.ReadRecord(file)
 	}
-	destroys := a.destroying || j.Removed || record != nil && record.Destroy
+	// Terraform goes by a saved plan, whatever -destroy says.
+	destroys := a.destroying && record == nil || j.Removed || record != nil && record.Destroy
 	if err == nil && !destroys {
 		err = a.members.Check(ctx, j.File)
 	}

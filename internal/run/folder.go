@@ -14,8 +14,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
-	"github.com/terragrunt/terragrunt/internal/unit/command"
-	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -29,19 +27,19 @@ func (r *run) planFile(node *tree.Node) string {
 	return changeset.PlanFile(r.Plans.OutDir, cmp.Or(r.queue.Places[node], placeOf(node)))
 }
 
-// planFromMany returns the plan that a run over many has saved under --out-dir for a single unit, or "".
-func (r *run) planFromMany(j job, u *load.Unit) string {
+// plansFromMany returns the plans that a run over many may have saved under --out-dir for a single unit.
+func (r *run) plansFromMany(node *tree.Node) (files []string) {
 	if r.queue.Many || r.Plans.OutDir == "" {
-		return ""
+		return nil
 	}
 	set, _ := changeset.Read(r.Plans.OutDir) // A run over many reports one that cannot be read.
 	for _, listed := range cmp.Or(set, &changeset.Set{}).Units {
 		file := changeset.PlanFile(r.Plans.OutDir, listed.Place)
-		if path.Base(listed.Path) == filepath.Base(u.Dir) && file != r.planFile(j.Node) && command.IsMadeBy(u, file) {
-			return file
+		if path.Base(listed.Path) == filepath.Base(node.Dir) && file != r.planFile(node) {
+			files = append(files, file)
 		}
 	}
-	return ""
+	return files
 }
 
 func placeOf(node *tree.Node) string { return changeset.PlaceOf(node.Name()) }

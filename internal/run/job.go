@@ -86,10 +86,18 @@ func (r *run) work(ctx context.Context, t *schedule.Task, action action) (result
 		j.tee = file
 		defer func() { err = errors.Join(err, r.closeLog(file, err)) }()
 	}
-	switch result, err = action.work(ctx, j); {
+	result, err = action.work(ctx, j)
+	detailed := j.command.WithEnv(r.session.Env).Has("detailed-exitcode")
+	switch ignored, isIgnored := errors.AsType[load.IgnoredError](err); {
 	case errors.Is(err, errNothingToDestroy):
 		return result, nil
-	case j.command.WithEnv(r.session.Env).Has("detailed-exitcode"):
+	case isIgnored:
+		result.Ignored = ignored.Block
+		if detailed {
+			result.Code = 1
+		}
+		return result, nil
+	case detailed:
 		return result, steps.NotChanges(err)
 	}
 	return result, err
@@ -168,15 +176,17 @@ func (r *run) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*comm
 	if err != nil || file == "" || !takesPlan(j.command) {
 		return runner, err
 	}
+	others := r.plansFromMany(j.Node)
+	isOwn := func(file string) bool { return command.IsMadeBy(ready.Unit, file) }
 	record, err := plans.ReadRecord(file)
 	if (record != nil || util.IsFile(file)) && command.CheckMaker(ready.Unit, file, record) == nil {
 		if r.destroying && record != nil && !record.Destroy {
 			return runner, steps.Final(errNoDestroyPlans(ready.Dir))
 		}
 		j.command = j.command.WithOperands(file)
-	} else if other := r.planFromMany(*j, ready.Unit); other != "" {
+	} else if i := slices.IndexFunc(others, isOwn); i >= 0 {
 		ready.Log.Warnf("The plan %s is from a run over many units, so %s runs without it; use --all and --filter to "+
-			"take it", other, j.command.Name)
+			"take it", others[i], j.command.Name)
 	} else if err == nil {
 		ready.Log.Warnf("No plan in %s was saved for this unit, so %s runs without one", r.Plans.OutDir, j.command.Name)
 	}
@@ -229,7 +239,12 @@ func (a plainAction) early() (command.Options, bool) {
 }
 
 // ended has the unit's outputs read again, since the command may have changed them.
-func (a plainAction) ended(t *schedule.Task) { a.session.Outputs.Changed(t.Ref, t.Declared) }
+func (a plainAction) ended(t *schedule.Task) {
+	a.session.Outputs.Changed(t.Ref, t.Declared)
+	if a.command.Name == "apply" && !a.destroying && t.Declared != nil {
+		a.session.Outputs.Applied(t.Ref)
+	}
+}
 
 func (a plainAction) work(ctx context.Context, j job) (command.Result, error) {
 	if file := a.planFile(j.Node); a.queue.Places != nil && !util.IsFile(file) {

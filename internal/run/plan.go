@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // planAction makes plans, and saves, propagates and summarises them as the request asks.
@@ -94,6 +95,7 @@ func (a *planAction) begin(ctx context.Context, units *schedule.Schedule) (err e
 		if a.Plans.JSONOutDir != "" {
 			err = errors.Join(err, plans.Remove(a.jsonFile(placeOf(t.Node))))
 		}
+		err = errors.Join(err, a.dropOlderPlans(ctx, t))
 		file := a.ownFile(t.Node)
 		if file == "" {
 			continue
@@ -138,9 +140,6 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 	ready, err := a.load(ctx, j)
 	if file := a.ownFile(j.Node); errors.Is(err, errNothingToDestroy) && file != "" {
 		return result, plans.WriteRecord(file, plans.Record{Destroy: true})
-	}
-	if err == nil {
-		err = a.dropOlderPlans(j, ready.Unit)
 	}
 	if err != nil {
 		return result, err
@@ -193,17 +192,23 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 
 // dropOlderPlans removes the plans that --out-dir has for a unit at other places than the one that its new plan takes:
 // where the user's own -out has the last word, and where a run on one unit and one over many differ.
-func (a *planAction) dropOlderPlans(j job, u *load.Unit) error {
+func (a *planAction) dropOlderPlans(ctx context.Context, t *schedule.Task) error {
+	var older []string
+	single := changeset.PlanFile(a.Plans.OutDir, ".")
+	for _, file := range append(a.plansFromMany(t.Node), single, a.planFile(t.Node)) {
+		if file != a.ownFile(t.Node) && util.IsFile(file) {
+			older = append(older, file)
+		}
+	}
+	if a.Plans.OutDir == "" || older == nil {
+		return nil
+	}
 	var err error
-	if file := a.planFile(j.Node); file != "" && a.ownFile(j.Node) == "" && command.IsMadeBy(u, file) {
-		err = plans.Remove(file)
-	}
-	if single := changeset.PlanFile(a.Plans.OutDir, "."); a.Plans.OutDir != "" && single != a.planFile(j.Node) &&
-		command.IsMadeBy(u, single) {
-		err = errors.Join(err, plans.Remove(single))
-	}
-	if file := a.planFromMany(j, u); file != "" {
-		err = errors.Join(err, plans.Remove(file))
+	u := a.session.Glance(ctx, t.Ref, a.newJob(t).purpose, load.PlaceParts)
+	for _, file := range older {
+		if u != nil && command.IsMadeBy(u, file) {
+			err = errors.Join(err, plans.Remove(file))
+		}
 	}
 	return err
 }

@@ -62,9 +62,10 @@ func readRecord(dataDir string) (record, error) {
 	return record{backend: recorded.Type, settings: recorded.settings()}, nil
 }
 
-// IsInRunFolder reports whether c is a local backend whose state lies at a relative path.
+// IsInRunFolder reports whether c is a local backend whose states lie at relative paths.
 func (c Config) IsInRunFolder() bool {
-	return c.Type == "local" && !filepath.IsAbs(schema.Text(c.Values["path"]))
+	isAbs := func(key string) bool { return filepath.IsAbs(schema.Text(c.Values[key])) }
+	return c.Type == "local" && !isAbs("path") && !isAbs("workspace_dir")
 }
 
 // Recorded returns the backend that Terraform last initialised in dataDir. Its Type is "" if there is none.

@@ -51,6 +51,8 @@ type Outputs struct {
 	Planned bool
 	// Applied says that mocks may not stand in for Values although there are none.
 	Applied bool
+	// IsOff says that the unit is known to have been applied with no resources, and null for every output.
+	IsOff bool
 	// Members has the same for each of a stack's Values. A nested stack, and an expanded block, is a Stack in turn.
 	Members map[string]Outputs
 	// Pending means that not even the names of the outputs are known yet.

@@ -50,7 +50,10 @@ func withStackMocks(stack Outputs, mocks cty.Value, depth int) (cty.Value, bool)
 		if member.Stack {
 			value, usedMock = withStackMocks(member, byLabel[label], depth)
 		} else if actual.IsKnown() && actual.LengthInt() == 0 && !member.Applied {
-			value, usedMock = byLabel[label], !byLabel[label].IsNull()
+			// An empty state is proof enough for a mock, so a plan that fails changes nothing.
+			if isOff, _ := member.hasOnlyNulls(nil, byLabel[label]); !isOff {
+				value, usedMock = byLabel[label], !byLabel[label].IsNull()
+			}
 		}
 		found, mocked = found || !value.IsNull() && member.hasUnits(), mocked || usedMock
 		if value.IsNull() {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -61,7 +63,7 @@ func (d *dependency) accept(actual Outputs, failure error) error {
 		actual.IsNull = askingOnce(actual.IsNull)
 	}
 	if failure == nil && !applied {
-		applied, failure = d.hasOnlyNulls(actual)
+		applied, failure = actual.hasOnlyNulls(f.namedOutputs(d.Name), d.MockOutputs)
 	}
 	lack := "has no outputs yet"
 	if failure != nil {
@@ -143,14 +145,17 @@ func (d *dependency) mayUseMerged(outputs cty.Value, actual Outputs) bool {
 	return false
 }
 
-// hasOnlyNulls reports whether a dependency without outputs has been applied all the same. That is so if an output
-// that the configuration names is proven to be null.
-func (d *dependency) hasOnlyNulls(actual Outputs) (bool, error) {
-	if actual.IsNull == nil || actual.Pending {
-		return false, nil
+// hasOnlyNulls reports whether a unit without outputs has been applied all the same. That is so if an output that the
+// configuration names, or mocks, is proven to be null.
+func (o Outputs) hasOnlyNulls(named []string, mocks cty.Value) (bool, error) {
+	if o.IsNull == nil || o.Pending || o.IsOff {
+		return o.IsOff, nil
 	}
-	for _, name := range d.group.namedOutputs(d.Name) {
-		if isNull, err := actual.IsNull(name); isNull || err != nil {
+	if schema.IsMapping(mocks) {
+		named = append(slices.Clip(named), slices.Sorted(maps.Keys(mocks.AsValueMap()))...)
+	}
+	for _, name := range named {
+		if isNull, err := o.IsNull(name); isNull || err != nil {
 			return isNull, err
 		}
 	}

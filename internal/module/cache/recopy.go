@@ -1,6 +1,9 @@
 package cache
 
 import (
+	"cmp"
+	"errors"
+	"os"
 	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/util"
@@ -25,22 +28,23 @@ func (s *Seen) Recopy(req RecopyRequest) error {
 	for _, name := range req.Names {
 		origin, target := filepath.Join(req.UnitDir, name), filepath.Join(req.Place.Run, name)
 		isCopied := filepath.IsLocal(name) && choose(filepath.ToSlash(name), takeVisible) != leaveOut
-		if !isCopied || !util.IsDir(filepath.Dir(target)) {
-			continue
-		}
 		now, err := look(realPath(origin), copied{})
-		if err != nil || !util.IsFile(origin) || now.Content.Sum == "" || holds(target, now.Content.Sum) {
+		isGone := !exists(origin) && util.IsFile(target)
+		differs := util.IsFile(origin) && now.Content.Sum != "" && !holds(target, now.Content.Sum)
+		if err != nil || !isCopied || !isGone && !differs {
 			continue
 		}
 		s.copies = nil
-		if err := req.recopy(origin, target, now); err != nil {
+		if err := req.recopy(name, now); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (req RecopyRequest) recopy(origin, target string, now copied) error {
+// recopy handles one file, whose origin is now as described.
+func (req RecopyRequest) recopy(inUnit string, now copied) error {
+	origin, target := filepath.Join(req.UnitDir, inUnit), filepath.Join(req.Place.Run, inUnit)
 	unlock, err := req.Lock()
 	if err != nil {
 		return err
@@ -53,9 +57,20 @@ func (req RecopyRequest) recopy(origin, target string, now copied) error {
 	if r.Copies == nil || !isNew && (old.Outdated || !holds(target, old.Of)) {
 		return nil
 	}
+	if now.Content.Sum == "" {
+		if _, inModule := r.Module[name]; inModule || r.Unit[filepath.ToSlash(inUnit)].Content.Sum != old.Of {
+			return nil
+		}
+		// Without its digest, the next Sync takes the entry for one that it has yet to settle.
+		r.Copies[name] = copied{}
+		return errors.Join(r.save(recordPath), os.Remove(target))
+	}
 	// The entry comes first, so that the next Sync removes the file if its origin has gone.
 	r.Copies[name] = copied{Of: now.Content.Sum, Content: content{Sum: now.Content.Sum}, Mode: now.Mode}
-	if err := r.save(recordPath); err != nil {
+	if err := cmp.Or(r.save(recordPath), os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+		return err
+	}
+	if err := addToManifest(req.Place, target); err != nil {
 		return err
 	}
 	_, err = replaceFile(req.Place.Root, origin, target, now.Mode, justNow())

@@ -54,15 +54,34 @@ func (s *syncer) writeManifest(want layout) error {
 		// Terragrunt heeds this one after its download, so it must name no file of that.
 		file = filepath.Join(s.Place.Run, unitManifestName)
 	}
-	var data bytes.Buffer
-	encoder := gob.NewEncoder(&data)
+	var paths []string
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		target := below(s.Place.Root, name)
 		_, inModule := s.current.Module[name]
 		if want[name].Mode.IsDir() || inModule && s.localDir == "" || s.guard.isStatePath(target) {
 			continue
 		}
-		if err := encoder.Encode(manifestEntry{Path: target}); err != nil {
+		paths = append(paths, target)
+	}
+	return saveManifest(file, paths)
+}
+
+// addToManifest lists one more copy in the manifest that writeManifest has written.
+func addToManifest(place Place, target string) error {
+	files := []string{filepath.Join(place.Root, sourceManifestName), filepath.Join(place.Run, unitManifestName)}
+	for _, file := range files {
+		if paths := readManifest(file); util.IsFile(file) && !slices.Contains(paths, target) {
+			return saveManifest(file, append(paths, target))
+		}
+	}
+	return nil
+}
+
+func saveManifest(file string, paths []string) error {
+	var data bytes.Buffer
+	encoder := gob.NewEncoder(&data)
+	for _, path := range paths {
+		if err := encoder.Encode(manifestEntry{Path: path}); err != nil {
 			return err
 		}
 	}

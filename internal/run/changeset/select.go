@@ -66,7 +66,15 @@ func Queue(ctx context.Context, found *tree.Found, dir string) (*tree.Queue, err
 				continue
 			}
 			e.taken = true
-			if planned, err := f.planned(ctx, node, e); err != nil {
+			planned, err := f.planned(ctx, node, e)
+			if planned != nil && planned != node {
+				// Only now can it be told what the unit read, and what its source was.
+				var isExcluded bool
+				if isExcluded, err = found.Excludes(ctx, planned); isExcluded {
+					e.taken, planned = false, nil
+				}
+			}
+			if err != nil {
 				unavailable[node] = plans.Refusal{Err: fmt.Errorf("%s is not applied: %w", node.Name(), err)}
 			} else if planned != nil {
 				kept = append(kept, planned)

@@ -32,14 +32,7 @@ type comparison struct {
 // checkGenerated reports the stacks that failed in the newer checkout, whose units would be passed over. That stops a
 // run if the stack is in use or has changed, unless it is only a template that other stacks copy.
 func (c *comparison) checkGenerated(ctx context.Context) error {
-	templates := map[string]bool{}
-	for _, node := range c.newer.nodes {
-		if node.IsStack {
-			for _, dir := range c.tree.Outline(ctx, node).Sources {
-				templates[dir] = true
-			}
-		}
-	}
+	templates := c.templates(ctx)
 	for _, node := range c.newer.nodes {
 		cause, inWorkTree := c.newer.ungenerated[node.Dir], filepath.Join(c.top, node.Name())
 		if cause == nil || templates[node.Dir] || templates[inWorkTree] {
@@ -54,6 +47,28 @@ func (c *comparison) checkGenerated(ctx context.Context) error {
 		c.tree.Session.Log.Warnf("%v", err)
 	}
 	return nil
+}
+
+// templates returns the local folders that the stacks of the newer checkout copy.
+func (c *comparison) templates(ctx context.Context) map[string]bool {
+	templates := map[string]bool{}
+	for _, node := range c.newer.nodes {
+		if node.IsStack {
+			for _, dir := range c.tree.Outline(ctx, node).Sources {
+				templates[dir] = true
+			}
+		}
+	}
+	return templates
+}
+
+// dropTemplates takes out the units outside the working folder that only serve stacks as templates.
+func (c *comparison) dropTemplates(ctx context.Context) {
+	templates := c.templates(ctx)
+	maps.DeleteFunc(c.reasons, func(node *tree.Node, _ []string) bool {
+		isTemplate := templates[node.Dir] || templates[filepath.Join(c.top, node.Name())]
+		return isTemplate && !node.IsStack && !c.tree.Place().Holds(node.Name())
+	})
 }
 
 // counterpart returns the node that stands, in the newer checkout, where this one does in its own, or nil.

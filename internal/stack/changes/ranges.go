@@ -110,6 +110,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 	if err := c.checkGenerated(ctx); err != nil {
 		return nil, err
 	}
+	c.dropTemplates(ctx)
 	for node, reasons := range c.reasons {
 		node.Why = slices.Compact(slices.Sorted(slices.Values(slices.Concat(node.Why, reasons))))
 	}

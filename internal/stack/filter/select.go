@@ -97,7 +97,7 @@ func (s *selection) matches(pattern glob.Path, c Component, path string) bool {
 // looksFromWorkTree reports whether a pattern also names in a checkout what it would in the work tree, whether or not
 // that is still there. An absolute one does, and that of an exclusion.
 func (s *selection) looksFromWorkTree(pattern glob.Path) bool {
-	return len(s.changed) > 0 && (s.excluding || filepath.IsAbs(pattern.Text))
+	return s.excluding || filepath.IsAbs(pattern.Text)
 }
 
 func (s *selection) run(q Query) []Selected {

@@ -3,7 +3,9 @@ package tree
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/stack/filter"
 	"github.com/terragrunt/terragrunt/util"
@@ -115,7 +117,12 @@ func (v *filterView) Reads(c filter.Component) []string {
 }
 
 func (v *filterView) Source(c filter.Component) string {
-	return v.tree.Outline(v.ctx, v.nodeOf(c)).Source
+	node := v.nodeOf(c)
+	source := v.tree.Outline(v.ctx, node).Source
+	if rest, inCheckout := strings.CutPrefix(source, filepath.ToSlash(node.Base)); inCheckout && node.Commit != "" {
+		return filepath.ToSlash(v.tree.Place().Top) + rest
+	}
+	return source
 }
 
 func (v *filterView) Changed(span filter.Range) ([]filter.Component, error) {

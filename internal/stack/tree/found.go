@@ -72,6 +72,16 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 	return ByPath(slices.Concat(chosen, external)), err
 }
 
+// Excludes reports whether the selection's exclusions name a node that the search has not found.
+func (f *Found) Excludes(ctx context.Context, node *Node) (bool, error) {
+	set, err := f.allQueries()
+	if err != nil {
+		return false, err
+	}
+	left, err := f.Tree.filter(ctx, set.Exclusions(), []*Node{node})
+	return len(left) == 0, err
+}
+
 func (f *Found) candidates(ctx context.Context) ([]*Node, error) {
 	if f.selection.Graph {
 		return f.Tree.graphOf(ctx, f.selection.GraphRoot)

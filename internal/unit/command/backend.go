@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -39,6 +41,11 @@ func (c *call) setUpBackend(ctx context.Context, state *initState, overrides str
 	case state.change.Kind == backend.Location && !decided && isCopy:
 		// The record is the original's, whose state stays where it is.
 		c.Command = c.With("-reconfigure")
+	case state.change.Kind == backend.Location && isCopy && !c.typed.AllowsMove():
+		// A flag that every init gets must not migrate the original's state.
+		if err := fswrite.RemoveIfExists(filepath.Join(c.dataDir, backendRecordFile)); err != nil {
+			return err
+		}
 	case state.change.Kind == backend.Location && !decided:
 		return c.movedError(ctx, state)
 	case state.change.Kind == backend.Settings && !decided:
@@ -58,7 +65,9 @@ func (c *call) setUpBackend(ctx context.Context, state *initState, overrides str
 // bootstrap sets the unit's bucket up, if an init is to do that.
 func (c *call) bootstrap(ctx context.Context) error {
 	u := c.unit
-	if !u.Bootstraps() || c.asRead().SkipsBackend() || u.Purpose.IsAhead() {
+	// An empty bucket would let mocks stand in for a dependency whose real one is another.
+	isRead := u.Purpose.AsDependency && u.Purpose.ChangesState() && !u.Session.Settings.Legacy.BootstrapsUnasked
+	if !u.Bootstraps() || c.asRead().SkipsBackend() || u.Purpose.IsAhead() || isRead {
 		return nil
 	}
 	if u.BootstrapsOnlyIfMissing() {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -186,14 +185,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
 	}
-	var varFiles []string
-	for _, file := range c.asRead().Values("var-file") {
-		varFiles = append(varFiles, util.Rel(c.dir, util.Abs(c.dir, file)))
-	}
-	for _, file := range tfcode.AutomaticVarFiles(c.unit.Dir) {
-		varFiles = append(varFiles, filepath.Base(file))
-	}
-	if err := c.runner.Dir.Recopy(ctx, varFiles); err != nil {
+	if err := c.recopy(ctx); err != nil {
 		return err
 	}
 	hadBackend := c.module.Backend != nil
@@ -286,7 +278,8 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		c.unit.Log.Debugf("Running %s %s in %s", binary.Name, strings.Join(secret.Words(program.Args), " "), c.dir)
 		err := c.run(ctx, program, to)
 		failed, ok := errors.AsType[*steps.Failure](err)
-		c.spent = c.savedPlan != "" && (!ok || hasBegun(failed.Stdout)) || c.asRead().PipedVarFile() != ""
+		c.spent = c.savedPlan != "" && (!ok || c.asRead().Has("concise") || hasBegun(failed.Stdout)) ||
+			c.asRead().PipedVarFile() != ""
 		switch {
 		case !ok:
 			return 0, err

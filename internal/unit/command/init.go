@@ -176,6 +176,11 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 
 // runInit is the part of an init between its hooks.
 func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, record *initrecord.Record) (err error) {
+	if len(c.unit.HooksToRun("init").Before) > 0 {
+		if err := c.recopy(ctx); err != nil {
+			return err
+		}
+	}
 	if c.module, err = c.runner.Dir.Module(); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
-	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -158,77 +156,6 @@ func (u *Unit) parseSource(address string) (source.Source, error) {
 	return parsed, source.CheckConstraint(*constraint, u.Config.Source(), u.Dir)
 }
 
-// homes returns the Homes of a unit whose module has this address.
-func (u *Unit) homes(address string) []string {
-	configured, _ := u.configuredSource() // Source has reported its error.
-	dirs := []string{u.Dir}
-	if realDir := u.realDir(); realDir != u.Dir {
-		dirs = append(dirs, realDir)
-	}
-	var homes []string
-	for _, dir := range dirs {
-		for _, other := range slices.Compact([]string{configured, address}) {
-			parsed, err := source.Parse(cmp.Or(other, dir), dir)
-			if err != nil || dir == u.Dir && other == address {
-				continue
-			}
-			home := cache.Locate(u.DownloadDir(), dir, parsed)
-			if other == "" {
-				request := cache.SourcelessRequest{UnitDir: dir, Place: home, StatePaths: u.StatePaths()}
-				if inCache, err := cache.ChooseSourceless(request); err == nil && !inCache {
-					home.Run = dir
-				}
-			}
-			homes = append(homes, home.Run)
-		}
-	}
-	return homes
-}
-
-// realDir returns the unit folder without links. The folder around it is resolved once for all units in it.
-func (u *Unit) realDir() string {
-	parent := filepath.Dir(u.Dir)
-	realParent, err := u.Session.realDirs.Do(parent, func() (string, error) { return filepath.EvalSymlinks(parent) })
-	if info, statErr := os.Lstat(u.Dir); err == nil && statErr == nil && info.IsDir() {
-		return filepath.Join(realParent, filepath.Base(u.Dir))
-	}
-	if realDir, err := filepath.EvalSymlinks(u.Dir); err == nil {
-		return realDir
-	}
-	return u.Dir
-}
-
-// InCache describes a unit that has a Place to package cache.
-func (u *Unit) InCache() cache.Unit {
-	statePaths := append(u.StatePaths(), u.Arguments().Of("apply").Values("state")...)
-	return cache.Unit{
-		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: statePaths,
-		OutputsCount: u.Purpose.AsDependency,
-	}
-}
-
-// Formers returns the other folders in which a unit has run. One that has no Place yet has none. The caller must not
-// change the result.
-func (u *Unit) Formers() []cache.Former {
-	if u.place == nil || u.place.scratch {
-		return nil
-	}
-	if u.place.formers == nil {
-		formers := u.InCache().Formers()
-		for i, former := range formers {
-			formers[i].SharesState = former.IsOthers && former.UnitDir == u.realDir() &&
-				!slices.Contains(u.place.Homes, former.Run)
-		}
-		// A unit without a source runs where its state or workspace is, and --source is no move.
-		isOwn := func(home string) bool { return fsread.IsSame(home, u.Dir) }
-		if !u.place.Sourceless && !slices.ContainsFunc(u.place.Homes, isOwn) {
-			formers = append(formers, u.InCache().OwnFolder()...)
-		}
-		u.place.formers = &formers
-	}
-	return *u.place.formers
-}
-
 // OnlyBackend returns a copy of a unit with remote_state that runs in an empty temporary folder, where it generates its
 // backend and nothing else. The workspace may be "".
 func (u *Unit) OnlyBackend(dir, workspace string) *Unit {
@@ -250,6 +177,21 @@ func (u *Unit) StatePaths() []string {
 		return localPaths(state.Config)
 	}
 	return nil
+}
+
+// AllStatePaths is StatePaths for a unit with a Place, with those that -state names. It has those of the backend block
+// too wherever package cache cannot find them in Terraform's record.
+func (u *Unit) AllStatePaths() []string {
+	arguments := u.Arguments()
+	env := arguments.Env("apply")
+	paths := append(u.StatePaths(), arguments.Of("apply").WithEnv(env).Values("state")...)
+	if env["TF_DATA_DIR"] == "" && u.place.InCache {
+		return paths
+	}
+	if module := u.CodeAtHand(); module != nil && module.Backend != nil && module.Backend.Type == "local" {
+		paths = append(paths, localPaths(module.Backend.Settings)...)
+	}
+	return paths
 }
 
 func localPaths(settings map[string]cty.Value) []string {

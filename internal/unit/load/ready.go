@@ -19,6 +19,12 @@ import (
 // failed download.
 var ErrSkipped = errors.New("the unit is skipped")
 
+// IgnoredError is the ErrSkipped of a failure that has been ignored.
+type IgnoredError struct{ Block *config.Ignore }
+
+func (IgnoredError) Error() string { return ErrSkipped.Error() }
+func (IgnoredError) Unwrap() error { return ErrSkipped }
+
 // Ready is a unit that may run: its versions are checked, and the hooks on reading its configuration have run.
 // It is what the next stage, package rundir, starts from.
 type Ready struct {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -103,4 +105,15 @@ func overruled(u *load.Unit, dirs []string) []string {
 		names = slices.AppendSeq(names, maps.Keys(set))
 	}
 	return names
+}
+
+// addOwnCode adds the code in a unit's folder, which runs in the folder of its module.
+func addOwnCode(u *load.Unit, given tfcode.Given) {
+	entries, _ := os.ReadDir(u.Dir) // The folder has just been read.
+	for _, entry := range entries {
+		if name := entry.Name(); tfcode.IsCodeFile(name) {
+			text, _ := hclfile.Source(filepath.Join(u.Dir, name)) // Terraform reports one that cannot be read.
+			given.Generated[name] = append(given.Generated[name], string(text))
+		}
+	}
 }

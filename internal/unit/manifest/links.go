@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,14 +21,13 @@ type Links struct{ targets util.Memo[string, []string] }
 func (l *Links) Follow(m Manifest, more ...string) Manifest {
 	for _, file := range m.Files {
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
-			m.Files = append(m.Files, target)
+			m.Files = append(append(m.Files, target), linksOn(file)...)
 		}
 	}
 	for _, pattern := range m.Globs {
 		base, rest := doublestar.SplitPattern(pattern)
 		if target, err := filepath.EvalSymlinks(base); err == nil && target != filepath.FromSlash(base) {
-			// The link itself counts too.
-			m.Globs, m.Files = append(m.Globs, glob.Join(target, rest)), append(m.Files, filepath.FromSlash(base))
+			m.Globs, m.Files = append(m.Globs, glob.Join(target, rest)), append(m.Files, linksOn(filepath.FromSlash(base))...)
 		}
 	}
 	searched := slices.Concat(m.Dirs, more)
@@ -35,7 +35,7 @@ func (l *Links) Follow(m Manifest, more ...string) Manifest {
 		targets, _ := l.targets.Do(searched[i], func() ([]string, error) { return linkTargets(searched[i]), nil })
 		for _, target := range targets {
 			switch {
-			case !util.IsDir(target):
+			case !util.IsDir(target) || isLink(target):
 				m.Files = append(m.Files, target)
 			case !slices.Contains(searched, target):
 				searched, m.Dirs = append(searched, target), append(m.Dirs, target)
@@ -45,7 +45,8 @@ func (l *Links) Follow(m Manifest, more ...string) Manifest {
 	return m
 }
 
-// linkTargets returns the folder's real path if that is another, and otherwise what the links in it lead to.
+// linkTargets returns the folder's real path if that is another, and otherwise what the links in it lead to. The
+// links on the way come with them.
 func linkTargets(dir string) []string {
 	var targets []string
 	add := func(path string, entry fs.DirEntry) {
@@ -53,12 +54,36 @@ func linkTargets(dir string) []string {
 			return
 		}
 		if target, err := filepath.EvalSymlinks(path); err == nil {
-			targets = append(targets, target)
+			targets = append(append(targets, target), linksOn(path)...)
 		}
 	}
 	if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir {
-		return []string{target}
+		return append(linksOn(dir), target)
 	}
 	Walk(dir, add)
 	return targets
+}
+
+// linksOn returns every link on the way to what an absolute path leads to, which must exist.
+func linksOn(path string) []string {
+	parent := filepath.Dir(path)
+	if parent == path {
+		return nil
+	}
+	links := linksOn(parent)
+	realParent, _ := filepath.EvalSymlinks(parent) // It exists.
+	path = filepath.Join(realParent, filepath.Base(path))
+	target, err := os.Readlink(path)
+	if _, loopErr := os.Stat(path); err != nil || loopErr != nil {
+		return links
+	}
+	if next := util.Abs(realParent, target); !util.Within(path, next) {
+		links = append(links, linksOn(next)...)
+	}
+	return append(links, path)
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }

@@ -117,6 +117,9 @@ func readWhenRun(u *load.Unit, inThisCommand bool) Manifest {
 		given.Overruled = func() []string { return overruled(u, dirs) }
 	}
 	for _, dir := range dirs {
+		if dir != u.Dir {
+			addOwnCode(u, given)
+		}
 		reads, _ := u.Code().FilesRead(dir, given) // A module that is missing fails the run.
 		for _, read := range reads {
 			if read.Pattern == "" {

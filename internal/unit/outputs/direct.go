@@ -33,12 +33,19 @@ func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, w
 		}
 		if errors.Is(err, remote.ErrNoBucket) {
 			r.reader.noBuckets.Store(r.unit.File, lackedBucket{r.unit.BucketName(), err})
+		} else if whyNot == "" && r.unit.Purpose.ChangesState() && initHasFailed(r.unit) {
+			whyNot = "its last init has not succeeded"
 		}
 		return state, whyNot, doubtErr
 	case err != nil:
 		return state, err.Error(), nil
 	}
 	return state, "", nil
+}
+
+func initHasFailed(u *load.Unit) bool {
+	last := initrecord.Read(u.Arguments().DataDir("output"))
+	return last.FormatVersion != 0 && !last.Complete && last.Ahead == nil
 }
 
 // noBucketError is a state bucket that does not exist, which says nothing of whether the unit was applied.
@@ -108,10 +115,6 @@ func (r *reading) whyNotAbsent(ctx context.Context) (string, error) {
 	u := r.unit
 	if mayHaveMoved(u) {
 		return "it has run in another cache folder", nil
-	}
-	if last := initrecord.Read(u.Arguments().DataDir("output")); last.FormatVersion != 0 && !last.Complete &&
-		last.Ahead == nil {
-		return "its last init has not succeeded", nil
 	}
 	place, err := u.Place()
 	if err != nil || u.Config.RemoteState == nil {

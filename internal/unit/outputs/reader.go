@@ -31,6 +31,8 @@ type Reader struct {
 	// proofs has, by configuration file, the func() ([]string, error) that names the outputs which a unit is known to
 	// have been applied with, null or not.
 	proofs sync.Map
+	// applied has the configuration file of each unit that this run has applied in full.
+	applied sync.Map
 	// noBuckets has the lackedBucket of each unit that was found to have one, by configuration file.
 	noBuckets sync.Map
 	// stored has what storedOutputs has read, by configuration file. No unit uses it in its turn.
@@ -60,6 +62,9 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 		err = r.checkLackedBucket(dependent, file)
 	}
 	outputs := eval.Outputs{Values: state.Values(), Applied: state.HasResources}
+	if _, isApplied := r.applied.Load(file); isApplied {
+		outputs.IsOff = state.IsEmpty()
+	}
 	// A module that is switched off leaves a state like that of one which has been destroyed.
 	mayBeOff := state.Version.Lineage != "" && !tfargs.Parse(dependent.Purpose.Args).Destroys(dependent.Env)
 	if _, proven := r.proofs.Load(file); proven || !state.IsEmpty() || mayBeOff {
@@ -103,10 +108,14 @@ func (r *Reader) noteSecrets(state tfstate.State) {
 func (r *Reader) Changed(ref load.Ref, declared []string) {
 	r.states.forget(ref.File)
 	r.proofs.Delete(ref.File)
+	r.applied.Delete(ref.File)
 	if declared != nil {
 		r.proofs.Store(ref.File, func() ([]string, error) { return declared, nil })
 	}
 }
+
+// Applied follows Changed for a unit that has been applied in full.
+func (r *Reader) Applied(ref load.Ref) { r.applied.Store(ref.File, true) }
 
 // Forget has every unit's outputs read again. No reading may be under way.
 func (r *Reader) Forget() {
@@ -114,6 +123,7 @@ func (r *Reader) Forget() {
 	r.proofs.Clear()
 	r.planned.Clear()
 	r.noBuckets.Clear()
+	r.applied.Clear()
 }
 
 // SetPlanned gives the outputs that a unit's dependents are to plan with.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -253,7 +254,12 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	if whyNotByHooks(u) != "" || hasRelativeState(u.Config.RemoteState) || hasUnknownArguments(u) {
 		return state, cause
 	}
-	if u.Knows(eval.Source | eval.DownloadDir) {
+	// Where the unit's own run folder is out of reach, so is what may have been chosen there.
+	if !u.Knows(eval.Source | eval.DownloadDir) {
+		if choices, _ := cache.StateChoices(filepath.Join(u.Dir, cache.DirName)); len(choices) > 0 {
+			return state, cause
+		}
+	} else {
 		place, err := u.Place()
 		if err != nil {
 			return state, err
@@ -273,7 +279,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		state, err = r.printed(ctx, bare)
 	}
 	// Code that cannot be had might keep the state elsewhere, so an empty one proves nothing.
-	if err == nil && state.IsEmpty() && !needsOutputs(u) {
+	if err == nil && state.IsEmpty() && (!needsOutputs(u) || r.excused != nil) {
 		return state, cause
 	}
 	return state, err

@@ -14,24 +14,30 @@ func (d *Dir) Note(ctx context.Context, by cache.Editor, hasSetupLock bool) erro
 	if !d.InCache {
 		return nil
 	}
-	return d.seen.NoteChanges(d.Root, by, func() (func(), error) {
-		if hasSetupLock {
+	// What an interrupted program has changed counts too.
+	return d.seen.NoteChanges(d.Root, by, d.setupLocker(context.WithoutCancel(ctx), hasSetupLock))
+}
+
+// setupLocker returns a function that takes the setup lock, unless the caller holds it.
+func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), error) {
+	return func() (func(), error) {
+		if isHeld {
 			return func() {}, nil
 		}
-		// What an interrupted program has changed counts too.
-		return d.LockSetup(context.WithoutCancel(ctx))
-	})
+		return d.LockSetup(ctx)
+	}
 }
 
 // Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
-func (d *Dir) Recopy(ctx context.Context, names []string) error {
+// hasSetupLock says that the caller holds that lock.
+func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
 	if !d.InCache {
 		return nil
 	}
 	block := d.Unit.Terraform()
 	return d.seen.Recopy(cache.RecopyRequest{
 		Place: d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
-		Lock: func() (func(), error) { return d.LockSetup(ctx) },
+		Lock: d.setupLocker(ctx, hasSetupLock),
 	})
 }
 

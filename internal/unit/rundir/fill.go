@@ -4,6 +4,7 @@ package rundir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,6 +49,10 @@ type filling struct {
 	undo []cache.Editor
 	// regenerate does the same for the generated files that hooks may change.
 	regenerate bool
+	// mayWait says that the caller holds no lock, and tries again after cache.ErrInUse.
+	mayWait bool
+	// replaces says that another version of the source is to come.
+	replaces bool
 	// isAlone says that no command runs in the folder meanwhile.
 	isAlone bool
 	// isGenerated says that the generated files were found to be right, under the lock that is still held.
@@ -93,8 +98,12 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if u.Purpose.IsAhead() && (len(u.Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
-	how := filling{update: f.claimUpdate(d)}
-	if err := d.refill(ctx, how); err != nil {
+	how := filling{update: f.claimUpdate(d), mayWait: true}
+	if err = d.refill(ctx, how); errors.Is(err, cache.ErrInUse) {
+		how.replaces = true
+		err = d.refill(ctx, how)
+	}
+	if err != nil {
 		if how.update {
 			f.updated.Delete(d.Root)
 		}
@@ -108,7 +117,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 // refill brings the folder up to date under the setup lock. To change a generated file, put back what a hook changed
 // or delete the providers, it waits until no command runs there.
 func (d *Dir) refill(ctx context.Context, how filling) error {
-	putsBack := how.update || len(how.undo) > 0 || how.regenerate
+	putsBack := how.update || len(how.undo) > 0 || how.regenerate || how.replaces
 	mustBeAlone := func() bool {
 		how.isGenerated = !putsBack && cache.IsGenerated(d.Run, d.InCache, d.files)
 		return !d.isHeldForUs(d.useLock()) && !how.isGenerated && (putsBack || d.needsGenerating())
@@ -193,12 +202,12 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 	err := cache.Sync(ctx, cache.SyncRequest{
 		Place: d.Place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: d.Source, Sourceless: d.Sourceless,
 		Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy, Update: how.update,
-		StatePaths: u.StatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
+		StatePaths: u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
 		Generated: cache.GeneratedPaths(d.files), Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
 		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
-		Access: u.Access(ctx),
+		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
 			if d.runsTerraform {
 				if err := u.Binary().CheckOldest(ctx); err != nil {
@@ -212,7 +221,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 	})
 	switch {
 	case err != nil && handling.Ignored != nil:
-		return load.ErrSkipped
+		return load.IgnoredError{Block: handling.Ignored}
 	case err != nil && !strings.HasPrefix(err.Error(), u.File):
 		return fmt.Errorf("%s: %w", u.File, err)
 	}

@@ -93,16 +93,19 @@ func (r Retries) Attempt(ctx context.Context, step func() error) (Handling, erro
 	}
 }
 
-// ignoring returns the block that ignores an error, or nil. Each program that has failed needs a match of its own.
+// ignoring returns the block that ignores an error, or nil. Each of several failures needs a match of its own.
 func (r Retries) ignoring(err error) *config.Ignore {
-	all := failures(err)
-	if len(all) < 2 {
-		return r.Policy.Ignored(FailureText(err))
+	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
+		several, isJoined := inner.(interface{ Unwrap() []error }) //nolint:errorlint // This walks the chain itself.
+		if !isJoined || len(failures(inner)) == 0 {
+			continue
+		}
+		if slices.ContainsFunc(several.Unwrap(), func(one error) bool { return r.ignoring(one) == nil }) {
+			return nil
+		}
+		return r.ignoring(several.Unwrap()[0])
 	}
-	if slices.ContainsFunc(all, func(failed *Failure) bool { return r.ignoring(failed) == nil }) {
-		return nil
-	}
-	return r.ignoring(all[0])
+	return r.Policy.Ignored(FailureText(err))
 }
 
 // Await returns nil once it is time for the attempt after this failed one, and otherwise the error to end with.
