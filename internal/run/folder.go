@@ -27,9 +27,10 @@ func (r *run) planFile(node *tree.Node) string {
 	return changeset.PlanFile(r.Plans.OutDir, cmp.Or(r.queue.Places[node], placeOf(node)))
 }
 
-// plansFromMany returns the plans that a run over many may have saved under --out-dir for a single unit.
+// plansFromMany returns the plans that a run over many may have saved under --out-dir for a unit, unless the
+// present run keeps that list itself.
 func (r *run) plansFromMany(node *tree.Node) (files []string) {
-	if r.queue.Many || r.Plans.OutDir == "" {
+	if r.queue.Many && !r.command.Has("out") || r.Plans.OutDir == "" {
 		return nil
 	}
 	set, _ := changeset.Read(r.Plans.OutDir) // A run over many reports one that cannot be read.

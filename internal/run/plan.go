@@ -162,12 +162,14 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 	if err != nil {
 		return result, err
 	}
-	module, err := runner.Dir.Module()
-	if err == nil {
-		err = a.checkLikeApply(ctx, j, ready.Unit, module.EphemeralVariables())
-	}
-	if err != nil {
-		return result, err
+	if a.Plans.InPlaceOfApply {
+		module, err := runner.Dir.Module()
+		if err == nil {
+			err = a.checkLikeApply(ctx, j, ready.Unit, module.EphemeralVariables())
+		}
+		if err != nil {
+			return result, err
+		}
 	}
 	options, _ := a.early()
 	if a.planner != nil {

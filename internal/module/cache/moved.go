@@ -141,9 +141,12 @@ func (u Unit) HasOtherPaths() bool {
 }
 
 // OwnFolder returns the unit's own folder as a Former, if Terraform has left a backend, a workspace or a state there
-// although the unit now runs elsewhere.
-func (u Unit) OwnFolder() []Former {
-	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDirName, name)) }
+// although the unit now runs elsewhere. dataDir is TF_DATA_DIR.
+func (u Unit) OwnFolder(dataDir string) []Former {
+	if dataDir == "" || filepath.IsAbs(dataDir) {
+		dataDir = dataDirName
+	}
+	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDir, name)) }
 	isThere := func(path string) bool { return !filepath.IsAbs(path) && exists(filepath.Join(u.Dir, path)) }
 	if u.Place.Run == u.Dir || !has(stateName) && !has(selectionName) && !slices.ContainsFunc(u.StatePaths, isThere) {
 		return nil

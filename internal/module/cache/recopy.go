@@ -2,10 +2,12 @@ package cache
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -19,32 +21,39 @@ type RecopyRequest struct {
 	Lock func() (unlock func(), err error)
 }
 
-// Recopy does for some files what the next Sync would. It leaves what has been changed or written in the cache.
-func (s *Seen) Recopy(req RecopyRequest) error {
+// Recopy does for some files what the next Sync would, and reports whether that changed anything.
+func (s *Seen) Recopy(req RecopyRequest) (changed bool, err error) {
 	choose, err := globFilter(req.UnitDir, req.Include, req.Exclude)
 	if err != nil {
-		return err
+		return false, err
 	}
+	var saved *record
 	for _, name := range req.Names {
 		origin, target := filepath.Join(req.UnitDir, name), filepath.Join(req.Place.Run, name)
-		isCopied := filepath.IsLocal(name) && choose(filepath.ToSlash(name), takeVisible) != leaveOut
 		now, err := look(realPath(origin), copied{})
-		isGone := !exists(origin) && util.IsFile(target)
-		differs := util.IsFile(origin) && now.Content.Sum != "" && !holds(target, now.Content.Sum)
-		if err != nil || !isCopied || !isGone && !differs {
+		if err != nil || !filepath.IsLocal(name) || choose(filepath.ToSlash(name), takeVisible) == leaveOut ||
+			exists(origin) && (!util.IsFile(origin) || holds(target, now.Content.Sum)) {
 			continue
 		}
-		s.copies = nil
-		if err := req.recopy(name, now); err != nil {
-			return err
+		if saved == nil {
+			saved = new(loadRecord(filepath.Join(req.Place.Root, syncRecordName)))
+		}
+		// What has been done to the copy stays unless the origin has changed. Generate has the last word on its files.
+		inCache := cacheName(req.Place.Root, target)
+		if saved.Unit[filepath.ToSlash(name)].Content.Sum == now.Content.Sum || saved.Copies[inCache].Outdated ||
+			slices.Contains(loadLedger(req.Place.Root).Files, inCache) {
+			continue
+		}
+		changed, s.copies = true, nil
+		if err := req.recopy(origin, target, now); err != nil {
+			return true, err
 		}
 	}
-	return nil
+	return changed, nil
 }
 
 // recopy handles one file, whose origin is now as described.
-func (req RecopyRequest) recopy(inUnit string, now copied) error {
-	origin, target := filepath.Join(req.UnitDir, inUnit), filepath.Join(req.Place.Run, inUnit)
+func (req RecopyRequest) recopy(origin, target string, now copied) error {
 	unlock, err := req.Lock()
 	if err != nil {
 		return err
@@ -52,25 +61,24 @@ func (req RecopyRequest) recopy(inUnit string, now copied) error {
 	defer unlock()
 	recordPath, name := filepath.Join(req.Place.Root, syncRecordName), cacheName(req.Place.Root, target)
 	r := loadRecord(recordPath)
-	old, isListed := r.Copies[name]
-	isNew := !isListed && !exists(target)
-	if r.Copies == nil || !isNew && (old.Outdated || !holds(target, old.Of)) {
+	if r.Copies == nil {
 		return nil
 	}
-	if now.Content.Sum == "" {
-		if _, inModule := r.Module[name]; inModule || r.Unit[filepath.ToSlash(inUnit)].Content.Sum != old.Of {
-			return nil
-		}
-		// Without its digest, the next Sync takes the entry for one that it has yet to settle.
-		r.Copies[name] = copied{}
-		return errors.Join(r.save(recordPath), os.Remove(target))
-	}
-	// The entry comes first, so that the next Sync removes the file if its origin has gone.
+	// The entry comes first, so that the next Sync settles the file whatever becomes of its origin.
 	r.Copies[name] = copied{Of: now.Content.Sum, Content: content{Sum: now.Content.Sum}, Mode: now.Mode}
-	if err := cmp.Or(r.save(recordPath), os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+	if inUnit := util.Rel(req.UnitDir, origin); r.Unit != nil && now.Content.Sum != "" {
+		r.Unit[inUnit] = node{Mode: now.Mode, Content: r.Copies[name].Content}
+	}
+	if err := r.save(recordPath); err != nil {
 		return err
 	}
-	if err := addToManifest(req.Place, target); err != nil {
+	if now.Content.Sum == "" {
+		if _, inModule := r.Module[name]; inModule {
+			return fmt.Errorf("a hook has deleted %s, which stood in for the module's file; run the command again", origin)
+		}
+		return fswrite.RemoveIfExists(target)
+	}
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(target), 0o755), addToManifest(req.Place, target)); err != nil {
 		return err
 	}
 	_, err = replaceFile(req.Place.Root, origin, target, now.Mode, justNow())

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
@@ -32,7 +33,7 @@ type comparison struct {
 // checkGenerated reports the stacks that failed in the newer checkout, whose units would be passed over. That stops a
 // run if the stack is in use or has changed, unless it is only a template that other stacks copy.
 func (c *comparison) checkGenerated(ctx context.Context) error {
-	templates := c.templates(ctx)
+	templates := c.templates(ctx, c.newer)
 	for _, node := range c.newer.nodes {
 		cause, inWorkTree := c.newer.ungenerated[node.Dir], filepath.Join(c.top, node.Name())
 		if cause == nil || templates[node.Dir] || templates[inWorkTree] {
@@ -49,10 +50,10 @@ func (c *comparison) checkGenerated(ctx context.Context) error {
 	return nil
 }
 
-// templates returns the local folders that the stacks of the newer checkout copy.
-func (c *comparison) templates(ctx context.Context) map[string]bool {
+// templates returns the local folders that the stacks of a checkout copy.
+func (c *comparison) templates(ctx context.Context, in *checkout) map[string]bool {
 	templates := map[string]bool{}
-	for _, node := range c.newer.nodes {
+	for _, node := range in.nodes {
 		if node.IsStack {
 			for _, dir := range c.tree.Outline(ctx, node).Sources {
 				templates[dir] = true
@@ -62,13 +63,18 @@ func (c *comparison) templates(ctx context.Context) map[string]bool {
 	return templates
 }
 
-// dropTemplates takes out the units outside the working folder that only serve stacks as templates.
-func (c *comparison) dropTemplates(ctx context.Context) {
-	templates := c.templates(ctx)
-	maps.DeleteFunc(c.reasons, func(node *tree.Node, _ []string) bool {
-		isTemplate := templates[node.Dir] || templates[filepath.Join(c.top, node.Name())]
-		return isTemplate && !node.IsStack && !c.tree.Place().Holds(node.Name())
-	})
+// markTemplates sets IsTemplate in the affected units of a checkout that stacks copy, and that no unit depends on.
+func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
+	templates := c.templates(ctx, in)
+	isTemplate := func(node *tree.Node) bool { return templates[node.Dir] || templates[filepath.Join(c.top, node.Name())] }
+	for _, node := range in.nodes {
+		if c.reasons[node] == nil || node.IsStack || !isTemplate(node) {
+			continue
+		}
+		node.IsTemplate = !slices.ContainsFunc(in.nodes, func(other *tree.Node) bool {
+			return !isTemplate(other) && slices.Contains(c.tree.Dependencies(ctx, other), node)
+		})
+	}
 }
 
 // counterpart returns the node that stands, in the newer checkout, where this one does in its own, or nil.

@@ -95,6 +95,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		}
 		c.addReaders(ctx, older, removals)
 		hasRemoved := c.addDifferences(older)
+		c.markTemplates(ctx, older)
 		if hasRemoved {
 			renames, err := repository.Renames(ctx, from, to)
 			if err != nil {
@@ -110,7 +111,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 	if err := c.checkGenerated(ctx); err != nil {
 		return nil, err
 	}
-	c.dropTemplates(ctx)
+	c.markTemplates(ctx, c.newer)
 	for node, reasons := range c.reasons {
 		node.Why = slices.Compact(slices.Sorted(slices.Values(slices.Concat(node.Why, reasons))))
 	}

@@ -24,6 +24,8 @@ type Component struct {
 	External bool
 	// Elsewhere is set in a checkout, outside the folder that stands for the working folder there.
 	Elsewhere bool
+	// Template is set for a unit that a range has found to serve only as the source of stacks' units.
+	Template bool
 }
 
 // Range is a pair of git refs, as the user wrote them.

@@ -45,12 +45,14 @@ func (s Set) Select(world World) ([]Selected, error) {
 	var outside []Component
 	for _, q := range positive {
 		members := sel.run(q)
-		if len(Set{q}.Ranges()) > 0 && !slices.ContainsFunc(q.terms, asksBeyond) {
+		if len(Set{q}.Ranges()) > 0 && !slices.ContainsFunc(q.terms, isPath) {
+			isBeyond := slices.ContainsFunc(q.terms, isTraversal)
 			members = slices.DeleteFunc(slices.Clone(members), func(member Selected) bool {
-				if member.Elsewhere {
+				isLeftOut := member.Elsewhere && (!isBeyond || member.Template)
+				if isLeftOut {
 					outside = append(outside, member.Component)
 				}
-				return member.Elsewhere
+				return isLeftOut
 			})
 		}
 		chosen.add(members)
@@ -61,18 +63,36 @@ func (s Set) Select(world World) ([]Selected, error) {
 	return selected, nil
 }
 
-// asksBeyond reports whether a term takes what a range has changed outside the working folder too.
-func asksBeyond(t term) bool {
-	switch t.(type) {
-	case traversal, pathTerm:
-		return true
+// A path takes what a range has changed outside the working folder too. So does a traversal, but for templates.
+func isPath(t term) bool {
+	if walk, ok := t.(traversal); ok {
+		t = walk.start
 	}
-	return false
+	_, ok := t.(pathTerm)
+	return ok
+}
+
+func isTraversal(t term) bool {
+	_, ok := t.(traversal)
+	return ok
 }
 
 // Exclusions returns the queries that only take away.
 func (s Set) Exclusions() Set {
 	return slices.DeleteFunc(slices.Clone(s), func(q Query) bool { return !q.isExclusion() })
+}
+
+// Negations is Exclusions with the negated terms of other queries too, where those have to evaluate a component.
+func (s Set) Negations() Set {
+	var negations Set
+	for _, q := range s {
+		for _, t := range q.terms {
+			if _, negated := t.(negation); negated && (q.isExclusion() || evaluates(t)) {
+				negations = append(negations, Query{text: q.text, terms: []term{t}})
+			}
+		}
+	}
+	return negations
 }
 
 // selection is the state of one Select.

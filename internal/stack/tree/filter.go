@@ -69,7 +69,7 @@ func (v *filterView) components(nodes []*Node) []filter.Component {
 		list[i] = filter.Component{Dir: node.Dir, Stack: node.IsStack, Base: node.Base, External: node.IsExternal()}
 		if node.Commit != "" {
 			list[i].Elsewhere = !v.tree.Place().Holds(node.Name())
-			list[i].External = list[i].External || list[i].Elsewhere
+			list[i].External, list[i].Template = list[i].External || list[i].Elsewhere, node.IsTemplate
 		}
 	}
 	return list

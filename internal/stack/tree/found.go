@@ -78,7 +78,7 @@ func (f *Found) Excludes(ctx context.Context, node *Node) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	left, err := f.Tree.filter(ctx, set.Exclusions(), []*Node{node})
+	left, err := f.Tree.filter(ctx, set.Negations(), []*Node{node})
 	return len(left) == 0, err
 }
 

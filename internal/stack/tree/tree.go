@@ -74,6 +74,8 @@ type Node struct {
 	Commit string
 	// Removed says that a git range has removed the unit, so that it lies in the older checkout.
 	Removed bool
+	// IsTemplate says that stacks copy the unit, and that no unit depends on it. Only a git range tells.
+	IsTemplate bool
 	// DestroyPlanned says that such a unit is in the run because a folder of plans has its destroy.
 	DestroyPlanned bool
 	// MovedTo is set on a removed unit that git finds renamed, and MovedFrom on the unit that it has become.

@@ -20,7 +20,8 @@ import (
 // This file compares the states that a unit's former data folders record with the one that it has now.
 
 // leftState returns a former data folder whose backend has resources in the call's workspace, while the unit's
-// present one has never had that state. This is for a unit whose first init here could not see that.
+// present one has never had that state or has handed it on. This is for a unit whose first init here could not
+// see that.
 func (c *call) leftState(ctx context.Context) string {
 	if len(c.unit.Formers()) == 0 || !c.UsesBackend() || load.TypedState(c.dataDir) != "" {
 		return ""
@@ -37,8 +38,8 @@ func (c *call) leftState(ctx context.Context) string {
 			load.TypedState(dataDir) != "" {
 			continue
 		}
-		if own, err := c.ownState(ctx); err != nil || !own.IsAt(tfstate.Version{}) {
-			return ""
+		if own, err := c.ownState(ctx); err != nil || !own.IsAt(tfstate.Version{}) && !HasMigrated(c.dir, dataDir) {
+			continue
 		}
 		if state, err := c.recordedState(ctx, recorded, c.dataDir); err == nil && c.isWorthKeeping(state) {
 			return dataDir
@@ -47,16 +48,19 @@ func (c *call) leftState(ctx context.Context) string {
 	return ""
 }
 
-// checkStandingReconfigure keeps a -reconfigure that every init gets from starting a unit that has moved on an empty
-// state. The record is that of the last init.
-func (c *call) checkStandingReconfigure(ctx context.Context, last initrecord.Record) error {
+// checkStandingFlag keeps a flag that every init gets from starting a unit that has moved on an empty state,
+// or on another unit's. The record is that of the last init.
+func (c *call) checkStandingFlag(ctx context.Context, last initrecord.Record) error {
 	if isOthers, _ := c.initialisedFor(last); isOthers || last.UnitDir == "" || last.UnitDir == c.unit.Dir ||
-		!c.asRead().Has("reconfigure") || c.startsAfresh() {
+		!c.asRead().AllowsMove() || c.asRead().SkipsBackend() || c.typed.AllowsMove() {
 		return nil
 	}
 	recorded, _ := backend.Recorded(c.dataDir) // -reconfigure has no use for one that cannot be read.
-	if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || c.hasResources(ctx) ||
-		c.isKnownEmpty(ctx, recorded, c.dataDir) {
+	if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || c.isKnownEmpty(ctx, recorded, c.dataDir) {
+		return nil
+	}
+	if hasState := c.hasResources(ctx); hasState && !c.isOthersState(ctx, c.unit.Formers()) ||
+		!hasState && !c.asRead().Has("reconfigure") {
 		return nil
 	}
 	location, _ := recorded.Location("", c.dir, c.env)

@@ -114,7 +114,10 @@ func (c *call) typedInit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.initialise(ctx, state, false)
+	if err := c.initialise(ctx, state, false); err != nil || !c.typed.ChangesState() || c.asRead().SkipsBackend() {
+		return err
+	}
+	return c.dismissFormers(true)
 }
 
 // initialise runs an init with its hooks, and records it. The caller holds the setup lock.
@@ -130,7 +133,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		!c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
-	if err := c.checkStandingReconfigure(ctx, record); err != nil {
+	if err := c.checkStandingFlag(ctx, record); err != nil {
 		return err
 	}
 	if err := c.setUpBackend(ctx, state, overrides); err != nil {
@@ -177,7 +180,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 // runInit is the part of an init between its hooks.
 func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, record *initrecord.Record) (err error) {
 	if len(c.unit.HooksToRun("init").Before) > 0 {
-		if err := c.recopy(ctx); err != nil {
+		if _, err := c.recopy(ctx); err != nil {
 			return err
 		}
 	}

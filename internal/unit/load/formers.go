@@ -38,7 +38,7 @@ func (u *Unit) Formers() []cache.Former {
 		// A unit without a source runs where its state or workspace is, and --source is no move.
 		isOwn := func(home string) bool { return fsread.IsSame(home, u.Dir) }
 		if !u.place.Sourceless && !slices.ContainsFunc(u.place.Homes, isOwn) {
-			formers = append(formers, u.InCache().OwnFolder()...)
+			formers = append(formers, u.InCache().OwnFolder(u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"])...)
 		}
 		u.place.formers = new(append(formers, u.formerOwnFolder()...))
 	}
@@ -98,4 +98,15 @@ func (u *Unit) realDir() string {
 		return realDir
 	}
 	return u.Dir
+}
+
+// FormerPaths returns those Formers of a unit with a Place that are from another path. It seldom has to look for them.
+func (u *Unit) FormerPaths() []cache.Former {
+	if u.place.formers == nil && !u.place.hasOnePath {
+		u.place.hasOnePath = !u.InCache().HasOtherPaths()
+	}
+	if u.place.hasOnePath {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool { return former.UnitDir == u.Dir })
 }

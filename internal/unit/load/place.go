@@ -42,6 +42,8 @@ type Place struct {
 	scratch bool
 	// formers is set by the first call of Formers.
 	formers *[]cache.Former
+	// hasOnePath says that FormerPaths has found none.
+	hasOnePath bool
 }
 
 // DownloadDir returns the folder that holds the unit's cache.

@@ -87,13 +87,10 @@ func (u *Unit) otherDataDirs(dataDir string) []string {
 
 // aliases returns the run folders that the unit's own folder has under other paths, and in its usual cache.
 func (u *Unit) aliases() []cache.Former {
-	var aliases []cache.Former
-	if u.place.formers != nil || u.InCache().HasOtherPaths() {
-		aliases = slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool {
-			realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
-			return !former.IsOthers || realDir != u.realDir()
-		})
-	}
+	aliases := slices.DeleteFunc(u.FormerPaths(), func(former cache.Former) bool {
+		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
+		return !former.IsOthers || realDir != u.realDir()
+	})
 	for _, home := range u.place.Homes {
 		if home != u.place.Configured {
 			aliases = append(aliases, cache.Former{Run: home, UnitDir: u.realDir()})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -31,6 +32,7 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 			set, _ := tfcode.ReadSettings(file) // An optional one may be missing.
 			maps.Copy(values, set)
 		}
+		maps.Copy(values, generatedVariables(u))
 		return values
 	})}
 	given.Named = func() []string {
@@ -50,6 +52,18 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 	return given
 }
 
+// generatedVariables returns what a unit's generate blocks write into files that Terraform loads by itself.
+func generatedVariables(u *load.Unit) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for _, block := range u.Config.Generate {
+		if !block.Disable && tfcode.IsAutomaticVarFile(block.Path) {
+			set, _ := tfcode.ParseSettings(block.Path, []byte(block.Contents)) // Terraform reports one that is broken.
+			maps.Copy(values, set)
+		}
+	}
+	return values
+}
+
 // varFilesIn returns the files of variables that a unit may have in some folders. A later one wins.
 func varFilesIn(u *load.Unit, dirs []string) []string {
 	var files []string
@@ -67,6 +81,9 @@ func assignments(u *load.Unit) []string {
 	var found []string
 	for _, block := range u.Terraform().ExtraArguments {
 		found = append(found, tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var")...)
+		for _, command := range block.Commands {
+			found = append(found, tfargs.FromEnv(block.EnvVars, command).Values("var")...)
+		}
 		for name, value := range block.EnvVars {
 			if variable, ok := strings.CutPrefix(name, envPrefix); ok {
 				found = append(found, variable+"="+value)
@@ -79,7 +96,7 @@ func assignments(u *load.Unit) []string {
 // overruled returns the variables that something may set besides an input or a single file.
 func overruled(u *load.Unit, dirs []string) []string {
 	typed := tfargs.Parse(u.Purpose.Args).WithEnv(u.BaseEnv)
-	var names []string
+	names := slices.Collect(maps.Keys(generatedVariables(u)))
 	for _, assignment := range append(assignments(u), typed.Values("var")...) {
 		name, _, _ := strings.Cut(assignment, "=")
 		names = append(names, name)
@@ -100,7 +117,16 @@ func overruled(u *load.Unit, dirs []string) []string {
 			seen = append(seen, name)
 		}
 	}
-	for _, file := range typed.Values("var-file") {
+	// Some commands go without the files of these blocks.
+	partial := u.Arguments()
+	partial.Blocks = slices.DeleteFunc(slices.Clone(partial.Blocks), func(block config.ExtraArguments) bool {
+		return slices.Contains(block.Commands, "plan") && slices.Contains(block.Commands, "apply")
+	})
+	files := typed.Values("var-file")
+	for _, dir := range dirs {
+		files = append(files, partial.VarFiles(dir)...)
+	}
+	for _, file := range files {
 		set, _ := tfcode.ReadSettings(util.Abs(u.Dir, file)) // Terraform reports one that is missing.
 		names = slices.AppendSeq(names, maps.Keys(set))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -168,6 +169,11 @@ func whyNotByRecord(u *load.Unit) string {
 	record := initrecord.Read(dataDir)
 	if record.Passed == nil && mayHaveMoved(u) {
 		return "it has only been initialised in another cache folder"
+	}
+	for _, former := range u.FormerPaths() {
+		if command.HasMigrated(u.Arguments().RunDir, u.FormerDataDir(former, dataDir)) {
+			return "its state has been migrated under another path"
+		}
 	}
 	change, err := backend.Compare(*settings, dataDir, record.Passed)
 	if err != nil || change.Kind == backend.Settings || change.Kind == backend.Location || record.Overrides != "" ||

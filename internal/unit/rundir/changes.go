@@ -30,9 +30,9 @@ func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), erro
 
 // Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
 // hasSetupLock says that the caller holds that lock.
-func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
+func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) (changed bool, err error) {
 	if !d.InCache {
-		return nil
+		return false, nil
 	}
 	block := d.Unit.Terraform()
 	return d.seen.Recopy(cache.RecopyRequest{
