@@ -217,9 +217,9 @@ func (r *run) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runn
 	if name == "plan" && r.command.Has("out") && util.Within(top, u.Arguments().PlanTarget(j.command)) {
 		u.Log.Warnf("The plan is saved in the checkout of %s, and is deleted with it; use --out-dir to keep it", j.Commit)
 	}
-	if input := runner.InputNaming(top); input != "" && name == "plan" && r.Plans.OutDir != "" && !r.Plans.Propagate {
+	if input := runner.InputNaming(top); input != "" && name == "plan" && r.Plans.OutDir != "" {
 		u.Log.Warnf("The input %s is a path in the checkout of %s, which will be gone when the plan is applied; with "+
-			"--propagate, the apply plans such a unit again", input, j.Commit)
+			"--propagate, the apply plans the unit again, and refuses it if a resource holds that path", input, j.Commit)
 	}
 	if runner.HasStateIn(top) {
 		u.Log.Warnf("This unit has local state, which the checkout of %s lacks unless it is committed; "+

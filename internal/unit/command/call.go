@@ -43,8 +43,6 @@ type call struct {
 	record *plans.Record
 	// spent says that Terraform has begun to apply that plan, or may have read its variables from a pipe.
 	spent bool
-	// recopied says that the cache has followed what hooks did in the unit's folder.
-	recopied bool
 	// madePlan is the plan that the call has saved, or "".
 	madePlan string
 }
@@ -122,12 +120,6 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 				return err
 			}
 		}
-		defer func() {
-			if c.recopied && len(hooks.After) > 0 {
-				// They may have deleted what a before hook wrote, such as a decrypted file. The next fill is sure to follow.
-				_, _ = c.recopy(context.WithoutCancel(ctx))
-			}
-		}()
 		return hooks.Around(ctx, func() (err error) {
 			if err := c.lastLook(ctx, len(hooks.Before) > 0); err != nil {
 				return err
@@ -193,8 +185,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
 	}
-	recopied, err := c.recopy(ctx)
-	if err != nil {
+	if err := c.recopy(ctx); err != nil {
 		return err
 	}
 	hadBackend := c.module.Backend != nil
@@ -203,7 +194,6 @@ func (c *call) renew(ctx context.Context) error {
 		return err
 	}
 	*c = *fresh
-	c.recopied = recopied
 	if err := c.check(); err != nil {
 		return steps.Final(err)
 	}
@@ -214,7 +204,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err == nil {
 		err = c.runner.Dir.Update(files)
 	}
-	if err != nil || !recopied && (hadBackend || c.module.Backend == nil && !c.lacksBackendBlock()) {
+	if err != nil || hadBackend || c.module.Backend == nil && !c.lacksBackendBlock() {
 		return err
 	}
 	return c.autoInit(ctx)

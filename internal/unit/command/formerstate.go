@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -30,8 +32,7 @@ func (c *call) leftState(ctx context.Context) string {
 	for _, former := range formers {
 		dataDir := c.formerDataDir(former)
 		recorded, err := backend.Recorded(dataDir)
-		isOthers, _ := c.initialisedFor(initrecord.Record{UnitDir: former.UnitDir})
-		if err != nil || isOthers || former.IsOthers || dataDir == c.dataDir {
+		if err != nil || !c.hasMovedFrom(former.UnitDir) || former.IsOthers || dataDir == c.dataDir {
 			continue
 		}
 		if recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
@@ -41,7 +42,7 @@ func (c *call) leftState(ctx context.Context) string {
 		if own, err := c.ownState(ctx); err != nil || !own.IsAt(tfstate.Version{}) && !HasMigrated(c.dir, dataDir) {
 			continue
 		}
-		if state, err := c.recordedState(ctx, recorded, c.dataDir); err == nil && c.isWorthKeeping(state) {
+		if state, err := c.recordedState(ctx, recorded, c.dataDir); err == nil && state.HasResources {
 			return dataDir
 		}
 	}
@@ -51,8 +52,7 @@ func (c *call) leftState(ctx context.Context) string {
 // checkStandingFlag keeps a flag that every init gets from starting a unit that has moved on an empty state,
 // or on another unit's. The record is that of the last init.
 func (c *call) checkStandingFlag(ctx context.Context, last initrecord.Record) error {
-	if isOthers, _ := c.initialisedFor(last); isOthers || last.UnitDir == "" || last.UnitDir == c.unit.Dir ||
-		!c.asRead().AllowsMove() || c.asRead().SkipsBackend() || c.typed.AllowsMove() {
+	if !c.hasMovedFrom(last.UnitDir) || !c.asRead().AllowsMove() || c.asRead().SkipsBackend() || c.typed.AllowsMove() {
 		return nil
 	}
 	recorded, _ := backend.Recorded(c.dataDir) // -reconfigure has no use for one that cannot be read.
@@ -65,8 +65,23 @@ func (c *call) checkStandingFlag(ctx context.Context, last initrecord.Record) er
 	}
 	location, _ := recorded.Location("", c.dir, c.env)
 	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
-		"%s\nto go on with that state, move the folder back and use `terragrunt mv`; to start afresh, run "+
+		"%s\nto go on with that state, run `terragrunt mv %[2]s %[1]s`; to start afresh, run "+
 		"`terragrunt init -reconfigure`", c.unit.Dir, last.UnitDir, location))
+}
+
+// hasMovedFrom reports whether the unit has left a path, which may be "". It has not if a unit is still there, or if it
+// has the same place in another checkout, as when a job's cache is restored.
+func (c *call) hasMovedFrom(unitDir string) bool {
+	if isOthers, _ := c.initialisedFor(initrecord.Record{UnitDir: unitDir}); isOthers || unitDir == "" ||
+		unitDir == c.unit.Dir {
+		return false
+	}
+	top, inRepository := gitrepo.Root(c.unit.Dir)
+	if !inRepository {
+		top = c.unit.Top(filepath.Dir(c.unit.Dir))
+	}
+	hasItsPlace := top == c.unit.Dir || strings.HasSuffix(filepath.ToSlash(unitDir), "/"+util.Rel(top, c.unit.Dir))
+	return util.Within(top, unitDir) || !hasItsPlace
 }
 
 // isElsewhere reports whether a recorded backend is known to lead to another state than the call's.

@@ -180,7 +180,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 // runInit is the part of an init between its hooks.
 func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, record *initrecord.Record) (err error) {
 	if len(c.unit.HooksToRun("init").Before) > 0 {
-		if _, err := c.recopy(ctx); err != nil {
+		if err := c.recopy(ctx); err != nil {
 			return err
 		}
 	}

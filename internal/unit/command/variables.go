@@ -197,19 +197,17 @@ func (r *Runner) CheckInputs(words []string) (missing, unused []string, err erro
 }
 
 // recopy has the cache follow the files of the unit's folder that the call reads and that its hooks may have written:
-// its code, and those of variables and of the backend's settings. An init holds the setup lock.
-func (c *call) recopy(ctx context.Context) (changed bool, err error) {
+// those of variables, and for an init, which holds the setup lock, the code and the backend's settings.
+func (c *call) recopy(ctx context.Context) error {
 	var names []string
 	for _, file := range slices.Concat(c.asRead().Values("var-file"), c.asRead().Values("backend-config")) {
 		names = append(names, util.Rel(c.dir, util.Abs(c.dir, file)))
 	}
-	for _, dir := range []string{c.unit.Dir, c.dir} {
-		entries, _ := os.ReadDir(dir) // Both have just been read.
-		for _, entry := range entries {
-			if name := entry.Name(); tfcode.IsAutomaticVarFile(name) || tfcode.IsCodeFile(name) {
-				names = append(names, name)
-			}
+	entries, _ := os.ReadDir(c.unit.Dir) // It has just been read.
+	for _, entry := range entries {
+		if name := entry.Name(); tfcode.IsAutomaticVarFile(name) || c.Name == "init" && tfcode.IsCodeFile(name) {
+			names = append(names, name)
 		}
 	}
-	return c.runner.Dir.Recopy(ctx, slices.Compact(slices.Sorted(slices.Values(names))), c.Name == "init")
+	return c.runner.Dir.Recopy(ctx, names, c.Name == "init")
 }

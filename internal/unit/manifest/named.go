@@ -96,7 +96,9 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		for _, dir := range dirs {
 			path := util.Abs(dir, word)
 			mayBeGlob := strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") || slices.Contains(entered, dir)
-			if util.IsFile(path) || util.IsDir(path) {
+			// A plain word inside a longer text, such as a message, may be a folder's name by chance.
+			mayBeFolder := strings.ContainsAny(word, "./") || slices.Contains(execute, word) || slices.Contains(entered, path)
+			if util.IsFile(path) || mayBeFolder && util.IsDir(path) {
 				paths = append(paths, path)
 			} else if strings.Contains(word, "*") && mayBeGlob {
 				matches, _ := filepath.Glob(path) // The word may be no pattern at all.

@@ -30,15 +30,17 @@ func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), erro
 
 // Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
 // hasSetupLock says that the caller holds that lock.
-func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) (changed bool, err error) {
+func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
 	if !d.InCache {
-		return false, nil
+		return nil
 	}
 	block := d.Unit.Terraform()
-	return d.seen.Recopy(cache.RecopyRequest{
+	added, err := d.seen.Recopy(cache.RecopyRequest{
 		Place: d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
-		Lock: d.setupLocker(ctx, hasSetupLock),
+		Lock: d.setupLocker(ctx, hasSetupLock), Log: d.Unit.Log, Added: d.added,
 	})
+	d.added = append(d.added, added...)
+	return err
 }
 
 // Undo puts back the copies that the hooks of a command changed when they last ran, so that they start from the same

@@ -35,6 +35,8 @@ type Dir struct {
 	filler *Filler
 	files  []cache.File
 	seen   cache.Seen
+	// added has the names of the files that Recopy has added to the run folder.
+	added []string
 	// runsTerraform says that the binary's version is to be checked before a fetch.
 	runsTerraform bool
 	// neverSettles says that the generated files differ even right after they are written, as when two paths lead to one.

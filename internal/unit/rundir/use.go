@@ -66,6 +66,12 @@ func (d *Dir) removeIfUnused(files Files) error {
 			absent[name] = nil
 		}
 	}
+	for _, name := range d.added {
+		// One hook has written it and another has deleted it, as they do a decrypted file.
+		if !util.IsFile(filepath.Join(d.Unit.Dir, name)) {
+			absent[name] = nil
+		}
+	}
 	if len(absent) == 0 || d.isHeldForUs(d.useLock()) {
 		return nil
 	}

@@ -96,7 +96,7 @@ func (r Retries) Attempt(ctx context.Context, step func() error) (Handling, erro
 // ignoring returns the block that ignores an error, or nil. Each of several failures needs a match of its own.
 func (r Retries) ignoring(err error) *config.Ignore {
 	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
-		several, isJoined := inner.(interface{ Unwrap() []error }) //nolint:errorlint // This walks the chain itself.
+		several, isJoined := inner.(interface{ Unwrap() []error })
 		if !isJoined || len(failures(inner)) == 0 {
 			continue
 		}
