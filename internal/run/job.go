@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
-	"github.com/terragrunt/terragrunt/internal/base/guard"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -121,11 +120,6 @@ func (r *run) closeLog(file *os.File, failure error) error {
 
 // load takes a job's unit through the first stage.
 func (r *run) load(ctx context.Context, j job) (*load.Ready, error) {
-	if !r.queue.Many {
-		ahead, stop := context.WithCancel(ctx)
-		defer stop()
-		go func() { _ = guard.Run(func() error { r.session.Loader.ParseAhead(ahead, j.File); return nil }) }()
-	}
 	u, err := r.session.Open(ctx, j.Ref, j.purpose)
 	if err == nil && !r.queue.Many {
 		err = tree.CheckSingle(ctx, u)

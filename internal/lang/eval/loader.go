@@ -6,10 +6,8 @@
 package eval
 
 import (
-	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,7 +15,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
-	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -65,7 +62,7 @@ type Loader struct {
 	view     atomic.Pointer[view]
 
 	trees [documentKinds]fsread.Memo[*document]
-	// unitTrees maps a file's name and text to its *document.
+	// unitTrees maps a file's name and text to a function that parses it once.
 	unitTrees sync.Map
 	unitBytes atomic.Int64
 
@@ -111,39 +108,18 @@ func (l *Loader) unitDocument(path string) (*document, error) {
 		return nil, err
 	}
 	key := [2]string{filepath.Base(path), string(text)}
-	found, ok := l.unitTrees.Load(key)
-	if !ok {
-		parsed, err := parseDocument(key[0], text, unitDocument)
-		if err != nil || parsed.diags != nil {
-			return parseDocument(path, text, unitDocument)
-		}
-		if found = parsed; l.unitBytes.Add(int64(len(text))) <= keptUnitBytes {
-			l.unitTrees.Store(key, parsed)
+	found, isKnown := l.unitTrees.Load(key)
+	if !isKnown {
+		found = sync.OnceValues(func() (*document, error) { return parseDocument(key[0], text, unitDocument) })
+		if l.unitBytes.Add(int64(len(text))) <= keptUnitBytes {
+			found, _ = l.unitTrees.LoadOrStore(key, found)
 		}
 	}
-	return found.(*document).at(path), nil
-}
-
-// ParseAhead parses the units that literal config_paths lead to from a unit's file, at any depth, so that whoever
-// follows those finds them parsed. It evaluates nothing, reports nothing, and ends with the context.
-func (l *Loader) ParseAhead(ctx context.Context, file string) {
-	for queue, i := []string{file}, 0; i < len(queue) && ctx.Err() == nil; i++ {
-		doc, err := l.unitDocument(queue[i])
-		if err != nil {
-			continue
-		}
-		for _, block := range doc.body.blocks["dependency"] {
-			written := block.attributes["config_path"]
-			if written == nil {
-				continue
-			}
-			path, _ := written.Value(nil) // One that is no literal is unknown.
-			next, exists := l.Target(util.Abs(filepath.Dir(queue[i]), schema.Text(path)))
-			if exists && filepath.Base(next) != StackFile && !slices.Contains(queue, next) {
-				queue = append(queue, next)
-			}
-		}
+	parsed, err := found.(func() (*document, error))()
+	if err != nil || parsed.diags != nil {
+		return parseDocument(path, text, unitDocument)
 	}
+	return parsed.at(path), nil
 }
 
 // Nearest returns, for each of the names that dir or a folder above it has, the closest path.

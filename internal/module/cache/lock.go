@@ -20,17 +20,30 @@ const lockPollInterval = 10 * time.Millisecond
 // Lock waits until no other goroutine or process of this user holds dir, which need not exist and is not touched.
 // The lock dies with its process and is not re-entrant. Calling unlock again does nothing.
 func Lock(ctx context.Context, dir string) (unlock func(), err error) {
-	return lockWith(dir, func(lock *flock.Flock) (bool, error) { return lock.TryLockContext(ctx, lockPollInterval) })
+	return waitFor(ctx, dir, false)
 }
 
 // Share is Lock for one of any number of holders, who together keep Lock waiting.
 func Share(ctx context.Context, dir string) (unlock func(), err error) {
-	return lockWith(dir, func(lock *flock.Flock) (bool, error) { return lock.TryRLockContext(ctx, lockPollInterval) })
+	return waitFor(ctx, dir, true)
+}
+
+func waitFor(ctx context.Context, dir string, shared bool) (unlock func(), err error) {
+	for ctx.Err() == nil {
+		if unlock, err := tryLock(dir, shared); !errors.Is(err, errHeld) {
+			return unlock, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(lockPollInterval):
+		}
+	}
+	return nil, fmt.Errorf("locking %s: %w", dir, ctx.Err())
 }
 
 // IfFree calls action under Lock if that can be had at once.
 func IfFree(dir string, action func() error) error {
-	unlock, err := lockWith(dir, (*flock.Flock).TryLock)
+	unlock, err := tryLock(dir, false)
 	if errors.Is(err, errHeld) {
 		return nil
 	} else if err != nil {
@@ -58,7 +71,7 @@ func LockToFill(ctx context.Context, root string, mustBeAlone func() bool) (unlo
 		if err != nil || !mustBeAlone() {
 			return unlockRoot, false, err
 		}
-		unlockUse, err := lockWith(UseLock(root), (*flock.Flock).TryLock)
+		unlockUse, err := tryLock(UseLock(root), false)
 		if err == nil {
 			return func() { unlockRoot(); unlockUse() }, true, nil
 		}
@@ -80,8 +93,17 @@ func UseLock(root string) string { return root + ".in-use" }
 
 var errHeld = errors.New("it is held")
 
-func lockWith(dir string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
-	name := fmt.Sprintf("terragrunt-%d-%s.lock", os.Getuid(), hashName(realPath(dir)))
+// tryLock returns errHeld in place of waiting.
+func tryLock(dir string, shared bool) (unlock func(), err error) {
+	dir = realPath(dir)
+	if unlock, err := lockRange(dir, shared); !errors.Is(err, errors.ErrUnsupported) {
+		return unlock, err
+	}
+	take := (*flock.Flock).TryLock
+	if shared {
+		take = (*flock.Flock).TryRLock
+	}
+	name := fmt.Sprintf("terragrunt-%d-%s.lock", os.Getuid(), hashName(dir))
 	// A fixed folder comes first, since processes that share a cache need not share TMPDIR.
 	lockDirs := []string{"/tmp", os.TempDir()}
 	if runtime.GOOS == "windows" {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -43,4 +44,19 @@ func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	defer cancel()
 	_, err = Lock(ctx, dir)
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestLockFileHasOneHolderAndGoesWithIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	unlock, err := lockFile(path, (*flock.Flock).TryRLock)
+	require.NoError(t, err)
+	_, err = lockFile(path, (*flock.Flock).TryLock)
+	require.ErrorIs(t, err, errHeld)
+	unlock()
+	unlock, err = lockFile(path, (*flock.Flock).TryLock)
+	require.NoError(t, err)
+	unlock()
+	if runtime.GOOS != "windows" {
+		assert.NoFileExists(t, path)
+	}
 }
