@@ -23,6 +23,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -89,7 +90,7 @@ func (a *ahead) survey(t *schedule.Task) surveyed {
 		if u == nil {
 			return surveyed{mayHaveHooks: true}, nil
 		}
-		return surveyed{u.HasHooksBefore(j.command.Name), u.StateLocation(j.command, u.CodeAtHand())}, nil
+		return surveyed{u.HasHooksBefore(j.command.Name), unitstate.Location(u, j.command, u.CodeAtHand())}, nil
 	})
 	return found
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -219,7 +220,7 @@ func (r *run) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runn
 		u.Log.Warnf("This unit has local state, which the checkout of %s lacks unless it is committed; "+
 			"keep its state in a remote backend, or run it without a git range", j.Commit)
 	}
-	return runner, u.StopOrWarn(u.CheckCheckout(ctx))
+	return runner, unitstate.StopOrWarn(u.Unit, unitstate.CheckCheckout(ctx, u.Unit))
 }
 
 // plainAction runs a command as it is. The other actions build on it.

@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -82,7 +83,7 @@ func (r *run) spareStatesInUse(ctx context.Context, tasks []*schedule.Task) {
 // locationOf returns "" if the place of a unit's state cannot be told before its turn.
 func (r *run) locationOf(ctx context.Context, node *tree.Node) string {
 	if u := r.session.Survey(ctx, node.Ref, r.purposeOfMany()); u != nil {
-		return u.StateLocation(r.command, u.CodeAtHand())
+		return unitstate.Location(u, r.command, u.CodeAtHand())
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
@@ -59,10 +60,10 @@ func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (
 			// With a folder of plans it stays an apply, which does no more than those show.
 			r.command = load.AsDestroy(r.command)
 		}
-		if err := s.CheckSharedDataDir(); err != nil {
+		if err := datadir.CheckForMany(s.Env); err != nil {
 			return Outcome{}, err
 		}
-	} else if err := s.CheckOwnDataDir(queue.Units[0].Dir); err != nil && r.command.Name != "workspace" {
+	} else if err := datadir.CheckForOne(s.Env, queue.Units[0].Dir); err != nil && r.command.Name != "workspace" {
 		return Outcome{}, err
 	}
 	// What this run reads may be good enough only for its command.

@@ -8,6 +8,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 // claimStates refuses, before a run over many changes anything, two units with one state: those that run, and those
@@ -32,7 +33,7 @@ func (r *run) claimStates(ctx context.Context, units *schedule.Schedule) error {
 	purpose := r.purposeOfMany()
 	tree.Each(tree.ByPath(nodes), func(_ int, node *tree.Node) {
 		if u := r.session.Survey(ctx, node.Ref, purpose); u != nil {
-			u.ClaimState(ctx, r.command, u.CodeAtHand(), units.Runs(node.Dir))
+			unitstate.Claim(ctx, u, r.command, u.CodeAtHand(), units.Runs(node.Dir))
 		}
 	})
 	return r.session.CheckStates()

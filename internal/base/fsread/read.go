@@ -73,3 +73,9 @@ func IsPipe(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
+
+// IsLink reports whether a path is a symbolic link, or on Windows a junction.
+func IsLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}

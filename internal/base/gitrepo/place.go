@@ -47,3 +47,13 @@ func (p Place) Name(absolute string) string {
 func (p Place) Holds(name string) bool {
 	return util.Within(filepath.Join(p.Top, p.Inside), filepath.Join(p.Top, name))
 }
+
+// Around returns the innermost folder that holds dir and all these paths. Outside git it stands for a work tree's top.
+func Around(dir string, paths ...string) string {
+	for _, path := range paths {
+		for !util.Within(dir, path) && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return dir
+}

@@ -12,6 +12,8 @@ type Kind struct {
 	Bootstraps bool
 	// OptIn says that Terragrunt used to leave the storage alone, so a run does no more to it than it is asked to.
 	OptIn bool
+	// BucketKey is the key that names that storage.
+	BucketKey string
 
 	// noCreationKey is the key that keeps a bootstrap from creating the bucket.
 	noCreationKey string
@@ -60,6 +62,7 @@ var kinds = map[string]Kind{
 	},
 	"s3": {
 		Bootstraps: true,
+		BucketKey:  "bucket",
 		locate:     locateS3,
 		ownKeys: []string{"s3_bucket_tags", "dynamodb_table_tags", "accesslogging_bucket_tags", "skip_bucket_versioning",
 			"skip_bucket_ssencryption", "skip_bucket_accesslogging", "skip_bucket_root_access", "skip_bucket_enforced_tls",
@@ -91,6 +94,7 @@ var kinds = map[string]Kind{
 	},
 	"gcs": {
 		Bootstraps:    true,
+		BucketKey:     "bucket",
 		locate:        locateGCS,
 		noCreationKey: "skip_bucket_creation",
 		ownKeys: []string{"project", "location", "gcs_bucket_labels", "enable_bucket_policy_only",
@@ -105,6 +109,7 @@ var kinds = map[string]Kind{
 	"azurerm": {
 		Bootstraps:    true,
 		OptIn:         true,
+		BucketKey:     "container_name",
 		locate:        locateAzure,
 		noCreationKey: "skip_container_creation",
 		ownKeys: []string{"location", "account_kind", "account_tier", "account_replication_type", "access_tier", "tags",

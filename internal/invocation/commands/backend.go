@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -45,7 +46,7 @@ func backendCommands(s *flags.Shared) []Command {
 // eachBucket calls do for every unit whose state lies in a bucket that we manage.
 func (a *app) eachBucket(ctx context.Context, do func(remote.Backend) error) error {
 	return a.eachUnit(ctx, a.purpose(eval.FetchOutputs), func(u *load.Unit) ([]byte, error) {
-		store, err := u.Backend(ctx)
+		store, err := unitstate.Backend(ctx, u)
 		switch {
 		case errors.Is(err, remote.ErrUnmanaged) || err == nil && store != nil && store.Bucket() == "":
 			u.Log.Warnf("Terragrunt does not manage the backend %q, so there is nothing to do", u.Config.RemoteState.Backend)
@@ -94,7 +95,7 @@ func (o *backendOptions) migrate(ctx context.Context, a *app) error {
 			units[i], err = a.session.Open(ctx, queue.Units[0].Ref, a.purpose(eval.FetchOutputs))
 		}
 		if err == nil {
-			stores[i], err = units[i].Backend(ctx)
+			stores[i], err = unitstate.Backend(ctx, units[i])
 		}
 		if err != nil && !errors.Is(err, remote.ErrUnmanaged) {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -67,7 +68,7 @@ func (e fileEdit) apply(dir, outside string) {
 	case e.action == "link" || e.action == "break":
 		_ = os.RemoveAll(path)
 		_ = os.Symlink(filepath.Join(outside, e.action), path)
-	case e.action == "write" && !isLink(path):
+	case e.action == "write" && !fsread.IsLink(path):
 		_ = os.MkdirAll(filepath.Dir(path), 0o755)
 		_ = os.WriteFile(path, []byte(e.text), 0o644)
 	case e.action == "append" && isFile:

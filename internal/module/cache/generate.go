@@ -147,7 +147,7 @@ func (g *generation) add(f File, path string) error {
 		o.coversUnsigned = slices.Contains(g.ledger.Unsigned, o.name)
 		isUnsigned = o.coversUnsigned
 		o.stays = err == nil && !f.Disable && action == skip && g.ledger.Written[o.name] == hashName(string(f.render()))
-	case err == nil || o.name != "" && isLink(path):
+	case err == nil || o.name != "" && fsread.IsLink(path):
 		exists, isUnsigned = true, !startsWithSignature(path)
 		o.coversUnsigned = isUnsigned
 	}

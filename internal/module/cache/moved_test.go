@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -109,7 +110,7 @@ func TestAHomesStateIsSharedUntilThereIsAnOwn(t *testing.T) {
 
 	f.remove(home)
 	assert.Equal(t, files{"main.tf": "", "terragrunt.hcl": ""}, f.run())
-	assert.False(t, isLink(filepath.Join(f.Place.Run, stateName)))
+	assert.False(t, fsread.IsLink(filepath.Join(f.Place.Run, stateName)))
 
 	write(t, f.Place.Run, files{stateName: state("own", 1)})
 	write(t, home, files{stateName: state("a", 1), blue: state("b", 1)})
@@ -134,7 +135,7 @@ func TestTheUnitsStateFileYieldsToAHomeUnlessItIsNewer(t *testing.T) {
 		f.use("../two")
 		for range 2 {
 			f.run()
-			assert.Equal(t, isShared, isLink(filepath.Join(f.Place.Run, stateName)), serial)
+			assert.Equal(t, isShared, fsread.IsLink(filepath.Join(f.Place.Run, stateName)), serial)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -57,7 +58,7 @@ func (s *syncer) lostCode() []string {
 		if !tfcode.IsCodeFile(name) || c.Of == "" || isRemovedByFetch || path.Dir(name) != cmp.Or(s.Source.Subdir, ".") {
 			continue
 		}
-		if file := below(s.Place.Root, name); util.IsFile(file) || isLink(file) {
+		if file := below(s.Place.Root, name); util.IsFile(file) || fsread.IsLink(file) {
 			return nil
 		}
 		if !c.Outdated {

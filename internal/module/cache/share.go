@@ -3,11 +3,11 @@ package cache
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -35,7 +35,7 @@ func (s *syncer) shareState() error {
 	for _, name := range names {
 		// A link is left over once the home's cache has been deleted.
 		file := filepath.Join(run, name)
-		if isLink(file) && !exists(file) && s.current.Unit[filepath.ToSlash(name)].Link == "" {
+		if fsread.IsLink(file) && !exists(file) && s.current.Unit[filepath.ToSlash(name)].Link == "" {
 			if err := os.Remove(file); err != nil {
 				return err
 			}
@@ -103,11 +103,6 @@ func link(target, file string) error {
 		return err
 	}
 	return os.Symlink(filepath.FromSlash(util.Rel(realPath(dir), realPath(target))), file)
-}
-
-func isLink(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 func exists(path string) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/module/source"
 )
 
@@ -55,7 +56,7 @@ func TestWhatIsCopied(t *testing.T) {
 	f.remove("outside")
 	delete(want, "m/link/real")
 	assert.Equal(t, want, f.run())
-	assert.True(t, isLink(filepath.Join(f.Place.Run, "link")), "what reads a broken link must still fail")
+	assert.True(t, fsread.IsLink(filepath.Join(f.Place.Run, "link")), "what reads a broken link must still fail")
 }
 
 func TestAHiddenSubfolderIsRefused(t *testing.T) {

@@ -100,7 +100,7 @@ func (a *Applier) checkUpstream(ctx context.Context, p Plan) error {
 	dir := p.Dir
 	if p.Removed {
 		// It has waited for units as they are now, and not as they were in its commit.
-		dir = a.Schedule.Queue.InWorkTree(p.Node)
+		dir = a.Session.InWorkTree(p.Dir)
 	}
 	switch pending, err := a.pendingUpstream(ctx, dir, p.File, p.Record, map[string]bool{}); {
 	case err != nil:

@@ -190,13 +190,13 @@ func (p *Planner) record(
 // follows returns the Follows of a task's record.
 func (p *Planner) follows(t *schedule.Task) []plans.Upstream {
 	var follows []plans.Upstream
-	queue := p.schedule.Queue
 	for _, other := range p.changing(t) {
 		if file := p.planned[other.Dir].file; file != "" {
 			plan := util.Rel(filepath.Dir(p.planned[t.Dir].file), file)
 			// The two may lie in different checkouts.
-			config := filepath.Join(queue.InWorkTree(other.Node), util.Rel(other.Dir, other.File))
-			follows = append(follows, plans.Upstream{Config: util.Rel(queue.InWorkTree(t.Node), config), Plan: plan})
+			session := p.outputs.Session
+			config := util.Rel(session.InWorkTree(t.Dir), session.InWorkTree(other.File))
+			follows = append(follows, plans.Upstream{Config: config, Plan: plan})
 		}
 	}
 	return follows

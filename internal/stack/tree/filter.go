@@ -5,7 +5,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/stack/filter"
 	"github.com/terragrunt/terragrunt/util"
@@ -119,8 +118,8 @@ func (v *filterView) Reads(c filter.Component) []string {
 func (v *filterView) Source(c filter.Component) string {
 	node := v.nodeOf(c)
 	source := v.tree.Outline(v.ctx, node).Source
-	if rest, inCheckout := strings.CutPrefix(source, filepath.ToSlash(node.Base)); inCheckout && node.Commit != "" {
-		return filepath.ToSlash(v.tree.Place().Top) + rest
+	if node.Commit != "" {
+		return filepath.ToSlash(v.tree.Session.InWorkTree(filepath.FromSlash(source)))
 	}
 	return source
 }

@@ -130,11 +130,11 @@ func (t *Tree) onceEach(units []*Node) []*Node {
 	inWorkTree := map[string]bool{}
 	for _, node := range units {
 		if node.Commit == "" {
-			inWorkTree[t.InRepository(node, node.Dir)] = true
+			inWorkTree[t.identity(node)] = true
 		}
 	}
 	return slices.DeleteFunc(units, func(node *Node) bool {
-		return node.Commit != "" && inWorkTree[t.InRepository(node, node.Dir)]
+		return node.Commit != "" && inWorkTree[t.identity(node)]
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,7 +49,7 @@ func (t *Tree) QueueOf(ctx context.Context, nodes []*Node) *Queue {
 		}
 	}
 	if len(t.commits) > 0 {
-		queue.linkSameUnits(func(node *Node) string { return t.InRepository(node, node.Dir) })
+		queue.linkSameUnits(t.identity)
 	}
 	return queue
 }
@@ -104,22 +103,14 @@ func (q *Queue) CopiesOf(node *Node) []*Node {
 	if q.Tree == nil || len(q.Tree.commits) == 0 || node.Removed {
 		return nil
 	}
+	own := q.Tree.identity(node)
 	for _, other := range q.Nodes {
 		isPresent := other != node && !other.Removed && other.Successor == nil
-		if isPresent && filepath.Base(other.Dir) == filepath.Base(node.Dir) &&
-			q.Tree.InRepository(other, other.Dir) == q.Tree.InRepository(node, node.Dir) {
+		if isPresent && q.Tree.identity(other) == own {
 			copies = append(copies, other)
 		}
 	}
 	return copies
-}
-
-// InWorkTree returns the folder that a unit has, or would have, in the user's own work tree.
-func (q *Queue) InWorkTree(node *Node) string {
-	if node.Commit == "" {
-		return node.Dir
-	}
-	return util.Abs(q.Tree.Place().Top, node.Name())
 }
 
 // Outline returns the outline of one of the queue's nodes.

@@ -219,6 +219,9 @@ func (t *Tree) InRepository(node *Node, path string) string {
 	return t.Place().Name(path)
 }
 
+// identity is the same for a unit of the work tree and for its copies in checkouts.
+func (t *Tree) identity(node *Node) string { return t.InRepository(node, node.Dir) }
+
 // Place returns where the working folder lies in its repository. It is safe for concurrent use.
 func (t *Tree) Place() gitrepo.Place {
 	place, _ := t.places.Do(t.Dir, func() (gitrepo.Place, error) {

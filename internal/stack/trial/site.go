@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -51,7 +52,7 @@ func (v *View) site(ctx context.Context, ref load.Ref) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, settingsErr := u.BackendConfig()
+	settings, settingsErr := unitstate.BackendConfig(u)
 	address, addressErr := u.Source()
 	place, placeErr := u.Place()
 	if err := cmp.Or(settingsErr, addressErr, placeErr); err != nil {
@@ -67,7 +68,7 @@ func (v *View) site(ctx context.Context, ref load.Ref) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Backend, s.Known = u.EffectiveBackend(code)
+	s.Backend, s.Known = unitstate.EffectiveBackend(u, code)
 	s.InCloud = code != nil && code.Cloud
 	s.Backend.Values = v.OutValue(cty.ObjectVal(s.Backend.Values)).AsValueMap()
 	if settings != nil {
@@ -160,7 +161,7 @@ func (s *Site) Store(ctx context.Context) (remote.Backend, error) {
 
 // Open returns the storage of any backend, with the unit's environment as it is.
 func (s *Site) Open(settings backend.Config) (remote.Backend, error) {
-	store, err := s.Unit.OpenRecordedBackend(settings, s.Unit.Arguments().Env("init"))
+	store, err := unitstate.OpenRecordedBackend(s.Unit, settings, s.Unit.Arguments().Env("init"))
 	if err != nil && !errors.Is(err, remote.ErrUnmanaged) {
 		return nil, fmt.Errorf("%s: the backend: %w", s.File, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -109,7 +110,7 @@ func (v *View) Location(ctx context.Context, ref load.Ref) string {
 	if u == nil {
 		return ""
 	}
-	return v.Out(u.StateLocation(tfargs.Parse([]string{"apply"}), u.CodeAtHand()))
+	return v.Out(unitstate.Location(u, tfargs.Parse([]string{"apply"}), u.CodeAtHand()))
 }
 
 // Top returns the top of the repository around some folders. Outside git, that is the folder around them all and
@@ -118,12 +119,7 @@ func Top(ctx context.Context, t *tree.Tree, dirs ...string) string {
 	if top, found := gitrepo.Root(dirs[0]); found {
 		return top
 	}
-	top := dirs[0]
-	for _, dir := range dirs {
-		for !util.Within(top, dir) && top != filepath.Dir(top) {
-			top = filepath.Dir(top)
-		}
-	}
+	top := gitrepo.Around(dirs[0], dirs...)
 	found, _ := t.StacksIn(top).Walker.Walk(top) // The search of the repository reports the error.
 	for _, file := range found.Units {
 		if u := t.Session.Glance(ctx, load.RefOf(file), load.Purpose{}, 0); u != nil {

@@ -203,3 +203,8 @@ func (c Command) CoversAll() bool {
 	partial := []string{"target", "target-file", "exclude", "exclude-file", "invoke", "refresh-only", "destroy"}
 	return (c.Name == "plan" || c.Name == "apply") && !slices.ContainsFunc(partial, c.Has)
 }
+
+// SelectsWorkspace reports whether the command is `workspace select` or `workspace new`.
+func (c Command) SelectsWorkspace() bool {
+	return c.Name == "workspace" && (c.Sub == "select" || c.Sub == "new")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 // censor hides the secrets in the settings of one evaluated unit.
@@ -26,7 +27,7 @@ type censor struct {
 // newCensor makes secrets of all values that any file gives the sensitive variables of some code.
 func newCensor(u *load.Unit, declared *code) censor {
 	c := censor{unit: u, secrets: u.Log.Secrets()}
-	_, _ = u.BackendConfig() // This is for the secrets that it notes.
+	_, _ = unitstate.BackendConfig(u) // This is for the secrets that it notes.
 	for _, block := range u.Terraform().ExtraArguments {
 		values := map[string]string{}
 		maps.Copy(values, block.EnvVars)

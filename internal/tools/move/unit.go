@@ -14,9 +14,8 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/stack/trial"
-	"github.com/terragrunt/terragrunt/internal/unit/command"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
-	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -81,8 +80,8 @@ func (u *unit) checkFormers() error {
 	var left []cache.LeftBehind
 	for _, inCache.Place.Run = range s.RunFolders() {
 		dataDir := s.DataDir(inCache.Place.Run)
-		workspace := load.Workspace(s.Unit.Arguments().Env("init", "apply"), dataDir)
-		if left = inCache.LeftBehind(command.Undismissed(formers, dataDir), workspace); left == nil {
+		workspace := datadir.Workspace(s.Unit.Arguments().Env("init", "apply"), dataDir)
+		if left = inCache.LeftBehind(datadir.Undismissed(dataDir, formers), workspace); left == nil {
 			return nil
 		}
 	}
@@ -161,7 +160,7 @@ func (u *unit) dataMoves() []dataMove {
 		all = append(all, dataMove{u.before.DataDir(from[i]), u.after.DataDir(to[i]), from[i]})
 	}
 	if shared := u.plan.session.Env["TF_DATA_DIR"]; filepath.IsAbs(shared) {
-		all = append(all, dataMove{load.OwnDataDir(shared, u.before.Dir), load.OwnDataDir(shared, u.after.Dir), from[0]})
+		all = append(all, dataMove{datadir.Own(shared, u.before.Dir), datadir.Own(shared, u.after.Dir), from[0]})
 	}
 	for _, move := range all {
 		all = append(all, dataMove{u.plan.Apply(move.from), move.to, move.run})
@@ -181,11 +180,11 @@ func (u *unit) checkRecords() error {
 		}
 		last := *u.before
 		last.Backend = recorded
-		if load.TypedState(move.from) != "" || last.Location("") != "" && !sameBackend(&last, u.before) &&
+		if datadir.TypedState(move.from) != "" || last.Location("") != "" && !sameBackend(&last, u.before) &&
 			!sameBackend(&last, u.after) {
 			return fmt.Errorf("%s was last initialised for %s, and its configuration names %s; "+
 				"run `terragrunt init` there with -migrate-state or -reconfigure first",
-				u.plan.name(u.before.Dir), cmp.Or(load.TypedState(move.from), last.Location("")), u.before.Location(""))
+				u.plan.name(u.before.Dir), cmp.Or(datadir.TypedState(move.from), last.Location("")), u.before.Location(""))
 		}
 	}
 	return nil
@@ -194,7 +193,7 @@ func (u *unit) checkRecords() error {
 // moveRecords puts the selected workspace and the record of the backend where the next run looks.
 func (u *unit) moveRecords() error {
 	for _, move := range u.dataMoves() {
-		if err := command.MoveRecords(move.from, move.to, u.after.Dir, u.changesBackend()); err != nil {
+		if err := datadir.Move(move.from, move.to, u.after.Dir, u.changesBackend()); err != nil {
 			return err
 		}
 	}

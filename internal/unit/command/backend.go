@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
-	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -36,14 +36,14 @@ func (c *call) setUpBackend(ctx context.Context, state *initState, overrides str
 	if !state.generated {
 		c.Command = c.WithDefaults(state.backend.InitArgs())
 	}
-	_, isCopy := c.initialisedFor(state.record)
+	_, isCopy := c.moved().InitialisedFor(state.record)
 	switch decided := c.asRead().AllowsMove(); {
 	case state.change.Kind == backend.Location && !decided && isCopy:
 		// The record is the original's, whose state stays where it is.
 		c.Command = c.With("-reconfigure")
 	case state.change.Kind == backend.Location && isCopy && !c.typed.AllowsMove():
 		// A flag that every init gets must not migrate the original's state.
-		if err := fswrite.RemoveIfExists(filepath.Join(c.dataDir, backendRecordFile)); err != nil {
+		if err := datadir.ForgetBackend(c.dataDir); err != nil {
 			return err
 		}
 	case state.change.Kind == backend.Location && !decided:
@@ -67,15 +67,15 @@ func (c *call) bootstrap(ctx context.Context) error {
 	u := c.unit
 	// An empty bucket would let mocks stand in for a dependency whose real one is another.
 	isRead := u.Purpose.AsDependency && u.Purpose.ChangesState() && !u.Session.Settings.Legacy.BootstrapsUnasked
-	if !u.Bootstraps() || c.asRead().SkipsBackend() || u.Purpose.IsAhead() || isRead {
+	if !unitstate.Bootstraps(u.Unit) || c.asRead().SkipsBackend() || u.Purpose.IsAhead() || isRead {
 		return nil
 	}
-	if u.BootstrapsOnlyIfMissing() {
+	if unitstate.BootstrapsOnlyIfMissing(u.Unit) {
 		if store, err := c.storageToCreate(ctx); store == nil {
 			return err
 		}
 	}
-	store, err := u.OpenBackend(c.env)
+	store, err := unitstate.OpenBackend(u.Unit, c.env)
 	if err != nil {
 		return err
 	}
@@ -101,8 +101,8 @@ func (c *call) overridesError() error {
 
 func (c *call) movedError(ctx context.Context, state *initState) error {
 	change := state.change
-	isOthers, _ := c.initialisedFor(state.record)
-	change.IsOthers = change.Kind == backend.Location && (isOthers || c.hasResources(ctx))
+	isOthers, _ := c.moved().InitialisedFor(state.record)
+	change.IsOthers = change.Kind == backend.Location && (isOthers || c.moved().HasResources(ctx))
 	return steps.Final(fmt.Errorf("%s: %s", c.unit.Dir, change.Message()))
 }
 
@@ -125,7 +125,7 @@ func (c *call) backendOverrides(init tfargs.Command) string {
 
 // missingStorage returns the unit's backend if its bucket or lock table does not exist, and otherwise nil.
 func (c *call) missingStorage(ctx context.Context) (remote.Backend, error) {
-	store, err := c.unit.OpenBackend(c.env)
+	store, err := unitstate.OpenBackend(c.unit.Unit, c.env)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (c *call) missingStorage(ctx context.Context) (remote.Backend, error) {
 // to Terraform, which may have settings and credentials that we lack, and fails by itself without its storage.
 func (c *call) storageToCreate(ctx context.Context) (remote.Backend, error) {
 	store, err := c.missingStorage(ctx)
-	if err != nil && ctx.Err() == nil && c.unit.BootstrapsOnlyIfMissing() {
+	if err != nil && ctx.Err() == nil && unitstate.BootstrapsOnlyIfMissing(c.unit.Unit) {
 		c.unit.Log.WarnOnce(err.Error(), "The backend is not bootstrapped, since it cannot be checked: %v", err)
 		return nil, nil
 	}
@@ -152,7 +152,7 @@ func (c *call) offerBucket(ctx context.Context, failed error) error {
 	text := strings.ToLower(steps.FailureText(failed))
 	mayLackIt := strings.Contains(text, "bucket") || strings.Contains(text, "container") ||
 		strings.Contains(text, "storage account")
-	if !c.unit.HasBucket() || ctx.Err() != nil || !mayLackIt {
+	if !unitstate.HasBucket(c.unit.Unit) || ctx.Err() != nil || !mayLackIt {
 		return failed
 	}
 	store, _ := c.missingStorage(ctx) // Terraform's own error says more than ours would.

@@ -16,8 +16,11 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/moved"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/shell"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -59,7 +62,8 @@ func (r *Runner) newCall(typed tfargs.Command, options Options, outer ...string)
 	c.Command, c.savedPlan = arguments.Compose(typed)
 	commands := append(outer, c.Name)
 	c.dataDir = arguments.DataDir(commands...)
-	if other := r.Unit.ClaimPath(c.dataDir); other != "" && !util.Within(r.Dir.Root, c.dataDir) {
+	other := r.Unit.Session.Claims.ClaimPath(r.Unit.Dir, c.dataDir)
+	if other != "" && !util.Within(r.Dir.Root, c.dataDir) {
 		return nil, steps.Final(fmt.Errorf("%s and %s have one TF_DATA_DIR, %s, and would mix their backends and modules; "+
 			"give it a relative path, or one for each unit", other, r.Unit.Dir, c.dataDir))
 	}
@@ -92,6 +96,14 @@ func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Option
 
 // asRead returns the command as Terraform reads it, with the words of TF_CLI_ARGS.
 func (c *call) asRead() tfargs.Command { return c.WithEnv(c.env) }
+
+// moved returns the call for the checks on a unit that has moved.
+func (c *call) moved() moved.Call {
+	return moved.Call{
+		Unit: c.unit.Unit, Typed: c.typed, Command: c.asRead(), Module: c.module, Env: c.env,
+		RunDir: c.dir, DataDir: c.dataDir,
+	}
+}
 
 func (c *call) execute(ctx context.Context, result *Result) (err error) {
 	if c.unit.HasHooks(c.Name, "init") {
@@ -131,10 +143,10 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 			if err == nil && c.Name == "providers" && c.Sub == "lock" {
 				err = c.runner.Dir.CopyLockFile()
 			}
-			if err == nil && c.selectsWorkspace() {
-				err = c.unit.NoteSelection(c.dataDir)
+			if err == nil && c.SelectsWorkspace() {
+				err = datadir.NoteSelection(c.dataDir, c.unit.History().OwnDataDirs(c.dataDir))
 			}
-			if result.Saved = c.savedPlan != ""; !result.Saved && !c.unit.OutputReadsAnother(c.typed, c.module) {
+			if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
 				result.Declared = c.declaredOutputs()
 			} else if c.record != nil {
 				result.Manifest = c.record.Manifest
@@ -164,7 +176,7 @@ func (c *call) lastLook(ctx context.Context, hooksRan bool) error {
 		return err
 	}
 	if c.UsesBackend() && c.Name != "workspace" {
-		if err := c.unit.StopOrWarn(c.unit.CheckSelection(ctx, c.Name)); err != nil {
+		if err := unitstate.StopOrWarn(c.unit.Unit, unitstate.CheckSelection(ctx, c.unit.Unit, c.Name)); err != nil {
 			return err
 		}
 	}
@@ -176,7 +188,7 @@ func (c *call) claimState(ctx context.Context) error {
 	if !c.ChangesState() {
 		return nil
 	}
-	c.unit.ClaimState(ctx, c.typed, c.module, true)
+	unitstate.Claim(ctx, c.unit.Unit, c.typed, c.module, true)
 	return c.unit.Session.CheckStates()
 }
 
@@ -197,7 +209,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return steps.Final(err)
 	}
-	if err := c.checkLocalState(ctx); err != nil {
+	if err := c.moved().CheckLocalState(ctx); err != nil {
 		return err
 	}
 	files, err := c.variableFiles()

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -22,8 +23,8 @@ func (c *call) initNeeded(ctx context.Context) (state *initState, reason string,
 		return nil, "", err
 	}
 	reason = state.whyNeeded(c.UsesBackend() && !c.unit.SkipsBackend())
-	if reason != "" || !c.unit.Session.Settings.State.Bootstrap || !c.unit.Bootstraps() || !c.UsesBackend() ||
-		c.unit.Purpose.IsAhead() {
+	if reason != "" || !c.unit.Session.Settings.State.Bootstrap || !unitstate.Bootstraps(c.unit.Unit) ||
+		!c.UsesBackend() || c.unit.Purpose.IsAhead() {
 		return state, reason, nil
 	}
 	if store, err := c.storageToCreate(ctx); store == nil {
@@ -37,12 +38,12 @@ func (c *call) autoInit(ctx context.Context) error {
 	if c.Name == "version" || c.Name == "fmt" && c.runner.Dir.Sourceless {
 		return nil
 	}
-	if err := c.checkLocalState(ctx); err != nil {
+	if err := c.moved().CheckLocalState(ctx); err != nil {
 		return err
 	}
 	// An init that another process is making counts as needed, so only then is there anything to wait for.
 	state, reason, err := c.initNeeded(ctx)
-	if reason == "" && err == nil && state.record.Ahead == nil && c.leftState(ctx) == "" {
+	if reason == "" && err == nil && state.record.Ahead == nil && c.moved().LeftState(ctx) == "" {
 		return nil
 	}
 	unlock, err := c.runner.Dir.LockSetup(ctx)
@@ -53,7 +54,7 @@ func (c *call) autoInit(ctx context.Context) error {
 	if err := c.settleInitAhead(ctx); err != nil {
 		return err
 	}
-	if err := c.inheritBackend(ctx); err != nil {
+	if err := c.moved().Inherit(ctx); err != nil {
 		return err
 	}
 	if state, reason, err = c.initNeeded(ctx); reason == "" {
@@ -104,10 +105,10 @@ func (c *call) typedInit(ctx context.Context) error {
 	if err := c.undoInitAhead(); err != nil {
 		return err
 	}
-	if err := c.checkLocalState(ctx); err != nil {
+	if err := c.moved().CheckLocalState(ctx); err != nil {
 		return err
 	}
-	if err := c.inheritBackend(ctx); err != nil {
+	if err := c.moved().Inherit(ctx); err != nil {
 		return err
 	}
 	state, err := c.readInitState()
@@ -117,7 +118,7 @@ func (c *call) typedInit(ctx context.Context) error {
 	if err := c.initialise(ctx, state, false); err != nil || !c.typed.ChangesState() || c.asRead().SkipsBackend() {
 		return err
 	}
-	return c.dismissFormers(true)
+	return c.moved().Dismiss(true)
 }
 
 // initialise runs an init with its hooks, and records it. The caller holds the setup lock.
@@ -133,7 +134,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		!c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
-	if err := c.checkStandingFlag(ctx, record); err != nil {
+	if err := c.moved().CheckStandingFlag(ctx, record); err != nil {
 		return err
 	}
 	if err := c.setUpBackend(ctx, state, overrides); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -27,7 +28,7 @@ func (c *call) mayInitAhead(state *initState) bool {
 	mayMigrate := state.noBackend && (util.IsFile(filepath.Join(c.dir, "terraform.tfstate")) ||
 		util.IsDir(filepath.Join(c.dir, "terraform.tfstate.d")))
 	// Terraform's record of a backend is either new, or left as it is.
-	keepsBackend := !util.IsFile(filepath.Join(c.dataDir, backendRecordFile)) ||
+	keepsBackend := !datadir.HasBackend(c.dataDir) ||
 		state.record.Backend == state.needs.BackendFingerprint && !state.overridesChanged() &&
 			(state.backend == nil || state.change.Kind == backend.None) && len(state.needs.InitVariables) == 0
 	return c.runner.Dir.InCache && !c.unit.Session.Settings.NoAutoInit && !mayMigrate && keepsBackend &&
@@ -107,7 +108,7 @@ func (c *call) undoInitAhead() (err error) {
 	}
 	if ahead.NewBackend {
 		record = initrecord.Record{}
-		err = errors.Join(err, fswrite.RemoveIfExists(filepath.Join(c.dataDir, backendRecordFile)))
+		err = errors.Join(err, datadir.ForgetBackend(c.dataDir))
 	}
 	record.Complete, record.Ahead = false, nil
 	return errors.Join(err, record.Write(c.dataDir))

@@ -15,7 +15,9 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -78,9 +80,9 @@ func (c *call) readInitState() (*initState, error) {
 		state.noProviders = state.noProviders || !util.IsFile(filepath.Join(c.dataDir, program))
 	}
 	state.noModules = state.needs.HasModules && !has("modules")
-	state.noBackend = c.module.Backend != nil && !util.IsFile(filepath.Join(c.dataDir, backendRecordFile))
+	state.noBackend = c.module.Backend != nil && !datadir.HasBackend(c.dataDir)
 	state.newSource = util.IsFile(filepath.Join(c.dir, cache.InitRequiredName))
-	if state.backend, err = u.BackendConfig(); err != nil || state.backend == nil {
+	if state.backend, err = unitstate.BackendConfig(u.Unit); err != nil || state.backend == nil {
 		return state, err
 	}
 	state.generated = u.Config.RemoteState.Generate != nil

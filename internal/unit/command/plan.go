@@ -28,7 +28,7 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	saved := file != "" && file != os.DevNull && !c.options.Own
 	if saved {
 		file = util.Abs(c.dir, file)
-		if other := c.unit.ClaimPath(file); other != "" {
+		if other := c.unit.Session.Claims.ClaimPath(c.unit.Dir, file); other != "" {
 			return steps.Final(fmt.Errorf("%s and %s both save their plans to %s; give -out a relative path, or use "+
 				"--out-dir", other, c.unit.Dir, file))
 		}

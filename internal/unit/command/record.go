@@ -14,9 +14,11 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -53,7 +55,7 @@ func (r *Runner) stateDigests() []string {
 		return nil
 	}
 	var digests []string
-	for _, name := range r.Unit.StateNames(module) {
+	for _, name := range unitstate.Names(r.Unit.Unit, module) {
 		digests = append(digests, digest.Of([]byte(name)))
 	}
 	return digests
@@ -64,7 +66,7 @@ func (c *call) workspace() string {
 	if c.unit.Binary().MayBeWrapper() {
 		return ""
 	}
-	return load.Workspace(c.env, c.dataDir)
+	return datadir.Workspace(c.env, c.dataDir)
 }
 
 // checkPlanState refuses a saved plan that was made for another workspace or state than the unit has now. Terraform
@@ -89,7 +91,7 @@ func (c *call) checkPlanState() (err error) {
 	}
 	return steps.Final(refusal("the plan %s was made for another state than %s, so it is not applied to %s; "+
 		"give the apply the variables and backend settings that the plan had, or plan again",
-		file, c.unit.StateNames(c.module)[0], c.unit.Dir))
+		file, unitstate.Names(c.unit.Unit, c.module)[0], c.unit.Dir))
 }
 
 func refusal(format string, args ...any) error {

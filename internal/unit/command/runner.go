@@ -18,6 +18,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/shell"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -139,7 +140,7 @@ func (r *Runner) HasStateIn(dir string) bool {
 	if err != nil {
 		return false
 	}
-	effective, known := r.Unit.EffectiveBackend(module)
+	effective, known := unitstate.EffectiveBackend(r.Unit.Unit, module)
 	path := schema.Text(effective.Values["path"])
 	return known && effective.Type == "local" && (!filepath.IsAbs(path) || util.Within(dir, path))
 }

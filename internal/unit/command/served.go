@@ -11,8 +11,10 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/usercache"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/tf/provider"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/shell"
 )
@@ -61,7 +63,7 @@ func (c *call) serveProviders(ctx context.Context, program shell.Command) (*prov
 			return found.Number, err
 		},
 		State: func(ctx context.Context) ([]byte, error) {
-			return c.lockedState(ctx, program, recorded, load.Workspace(program.Env, dataDir))
+			return c.lockedState(ctx, program, recorded, datadir.Workspace(program.Env, dataDir))
 		},
 	})
 }
@@ -91,7 +93,7 @@ func (c *call) lockedState(
 		}
 		return document, err
 	}
-	store, err := c.unit.OpenRecordedBackend(recorded, program.Env)
+	store, err := unitstate.OpenRecordedBackend(c.unit.Unit, recorded, program.Env)
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,11 @@ package command
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
-	"github.com/terragrunt/terragrunt/internal/module/cache"
-	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
-	"github.com/terragrunt/terragrunt/util"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 // A -backend-config that the user types for one init may lead to another state than the configuration names. Only
@@ -16,31 +14,30 @@ import (
 
 // noteTypedState follows an init that has set the backend up.
 func (c *call) noteTypedState() error {
-	if !c.typed.Has("backend-config") && load.TypedState(c.dataDir) == "" {
+	if !c.typed.Has("backend-config") && datadir.TypedState(c.dataDir) == "" {
 		return nil
 	}
 	recorded, err := backend.Recorded(c.dataDir)
 	if err != nil {
 		return err
 	}
-	configured, known := c.unit.EffectiveBackend(c.module)
+	configured, known := unitstate.EffectiveBackend(c.unit.Unit, c.module)
 	usual, hasUsual := configured.Location("", c.dir, c.env)
 	used, hasUsed := recorded.Location("", c.dir, c.env)
-	note := filepath.Join(c.dataDir, cache.TypedStateName)
 	if !known || !hasUsual || !hasUsed || used == usual {
-		if !util.IsFile(note) {
+		if !datadir.HasTypedState(c.dataDir) {
 			return nil
 		}
 		// An empty note keeps that of a former data folder from being inherited.
 		used = ""
 	}
-	return util.WriteFile(note, []byte(used), 0o600)
+	return datadir.NoteTypedState(c.dataDir, used)
 }
 
 // checkTypedState refuses an automatic init that would return to the configured state, for want of the typed settings.
 func (c *call) checkTypedState() error {
-	typed := load.TypedState(c.dataDir)
-	if typed == "" || c.unit.SkipsBackend() || util.IsFile(filepath.Join(c.dataDir, backendRecordFile)) {
+	typed := datadir.TypedState(c.dataDir)
+	if typed == "" || c.unit.SkipsBackend() || datadir.HasBackend(c.dataDir) {
 		return nil
 	}
 	return steps.Final(fmt.Errorf("%s was initialised for %s by a -backend-config that has gone with its cache; "+

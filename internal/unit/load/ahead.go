@@ -40,7 +40,7 @@ func (s *Session) BeginAhead(ctx context.Context, ref Ref, purpose Purpose, held
 	} else if err := u.loadForCommand(ctx); err != nil {
 		return nil, err
 	}
-	if u.lacksProgram() {
+	if u.LacksProgram() {
 		return nil, ErrWaitsForTurn
 	}
 	ready, err := u.BeginAsIs(ctx, nil)

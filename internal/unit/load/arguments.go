@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -190,4 +192,15 @@ func (a Arguments) VarFiles(dir string) []string {
 		}
 	}
 	return files
+}
+
+// DataDir returns the absolute path of Terraform's data folder for a command. An automatic init names first the command
+// that it is for.
+func (a Arguments) DataDir(commands ...string) string {
+	return util.Abs(a.RunDir, cmp.Or(a.Env(commands...)["TF_DATA_DIR"], ".terraform"))
+}
+
+// Workspace returns the workspace that a command uses in a unit that has a Place.
+func (a Arguments) Workspace(command string) string {
+	return datadir.Workspace(a.Env(command), a.DataDir(command))
 }

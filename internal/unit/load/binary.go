@@ -135,7 +135,7 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 		return Version{}, err
 	}
 	s, dir := b.unit.Session, b.unit.Dir
-	if b.unit.filled {
+	if b.unit.IsFilled {
 		dir = b.unit.place.Run
 	}
 	// A version manager picks the version by these files, in and above the folder.

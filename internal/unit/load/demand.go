@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -118,7 +118,7 @@ func (u *Unit) reachesNoBackend() bool {
 	}
 	dataDir := u.initialisedDataDir()
 	return typed.Name == "validate" && u.Config.RemoteState != nil && dataDir != "" &&
-		!util.IsFile(filepath.Join(dataDir, "terraform.tfstate"))
+		!datadir.HasBackend(dataDir)
 }
 
 // initialisedDataDir returns the command's data folder if that exists, and otherwise "".
@@ -204,4 +204,10 @@ func (u *Unit) HooksNeedOutputs(commands ...string) bool {
 		inHook := unknown.Block != "extra_arguments" && unknown.Block != "terraform"
 		return inHook && (unknown.Attribute == "commands" || slices.Contains(names, unknown.Label))
 	})
+}
+
+// SkipsBackend reports whether disable_init keeps every init of the unit from its backend.
+func (u *Unit) SkipsBackend() bool {
+	state := u.Config.RemoteState
+	return u.Session.Settings.Legacy.DisableInitSkipsBackend && state != nil && state.DisableInit
 }

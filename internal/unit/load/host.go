@@ -125,7 +125,7 @@ func (h *host) Outputs(label, file string) (_ eval.Outputs, err error) {
 // evaluateAgain evaluates some parts of the unit afresh, to answer a question.
 func (h *host) evaluateAgain(question probe, parts eval.Parts) (*Unit, error) {
 	u := *h.unit
-	u.Env, u.place, u.filled = u.BaseEnv, nil, false
+	u.Env, u.place, u.IsFilled = u.BaseEnv, nil, false
 	u.Evaluation = u.Session.Loader.Open(u.request(h.ctx, h.probing|question))
 	return &u, u.Evaluate(parts)
 }

@@ -42,7 +42,7 @@ type Place struct {
 	scratch bool
 	// formers is set by the first call of Formers.
 	formers *[]cache.Former
-	// hasOnePath says that FormerPaths has found none.
+	// hasOnePath says that OfOtherPaths has found none.
 	hasOnePath bool
 }
 
@@ -105,6 +105,9 @@ func (u *Unit) Place() (*Place, error) {
 	return u.Locate()
 }
 
+// Located is Place for a unit that has one already. It returns nil for any other.
+func (u *Unit) Located() *Place { return u.place }
+
 // Locate is Place by the configuration as it is now.
 func (u *Unit) Locate() (*Place, error) {
 	if u.place != nil && u.place.scratch {
@@ -119,7 +122,7 @@ func (u *Unit) Locate() (*Place, error) {
 		return nil, fmt.Errorf("%s: %w", u.File, err)
 	}
 	place.Place = cache.Locate(u.DownloadDir(), u.Dir, place.Source)
-	place.Lock, place.Homes = place.Root, u.homes(address)
+	place.Lock, place.Homes = place.Root, u.History().homes(address)
 	if configured, _ := u.configuredSource(); configured != address && len(place.Homes) > 0 {
 		place.Configured = place.Homes[0]
 	}

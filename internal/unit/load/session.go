@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/ui/prompt"
+	"github.com/terragrunt/terragrunt/internal/unit/claims"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/shell"
@@ -50,11 +52,12 @@ type Session struct {
 	Loader   *eval.Loader
 	Fetcher  source.Fetcher
 	Sums     cache.Sums
+	Backends remote.Pool
+	Claims   claims.Register
 
 	dependencies Dependencies
 	code         tfcode.Reader
 	cloud        auth.Session
-	backends     remote.Pool
 	programs     util.Memo[programKey, string]
 	versions     util.Memo[string, Version]
 	realDirs     util.Memo[string, string]
@@ -63,8 +66,9 @@ type Session struct {
 	started sync.Map
 	// standIns has the arguments of StandIn.
 	standIns sync.Map
-	claims   claims
-	hasTofu  atomic.Bool
+	// checkouts maps the folder of each temporary checkout to the top of its repository.
+	checkouts sync.Map
+	hasTofu   atomic.Bool
 }
 
 // NewSession returns a session that has done nothing yet. Close it when the run is over.
@@ -90,6 +94,22 @@ func NewSession(process Process, settings Settings, dependencies Dependencies) *
 
 // StandIn says that the units below dir only stand for others, whose outputs they have. actual gives the other's file.
 func (s *Session) StandIn(dir string, actual func(file string) string) { s.standIns.Store(dir, actual) }
+
+// AddCheckout names a temporary checkout of the repository at top, whose units are those of the work tree.
+func (s *Session) AddCheckout(dir, top string) {
+	s.Log.AddCheckout(dir)
+	s.checkouts.Store(dir, top)
+}
+
+// InWorkTree returns the path that one in a checkout stands for. Any other path is returned as it is.
+func (s *Session) InWorkTree(path string) string {
+	for dir, top := range s.checkouts.Range {
+		if util.Within(dir.(string), path) {
+			return top.(string) + strings.TrimPrefix(path, dir.(string))
+		}
+	}
+	return path
+}
 
 // Close removes the session's temporary downloads.
 func (s *Session) Close() error { return s.Fetcher.Close() }
@@ -138,4 +158,24 @@ func (s *Session) console(logger *log.Logger) steps.Console {
 func (s *Session) Bare(ctx context.Context, binary, dir string, words []string) error {
 	command := shell.Command{Path: binary, Args: words, Dir: dir, Env: s.Env}
 	return s.console(s.Log).Run(ctx, command, steps.Output{Call: log.Call{Path: binary, Args: words}})
+}
+
+// CheckStates returns an error if two units have claimed one state, unless the user allows that.
+func (s *Session) CheckStates() error {
+	if s.Settings.State.AllowShared {
+		return nil
+	}
+	if shared := s.Claims.SharedStates(); shared != nil {
+		return steps.Final(fmt.Errorf("%w\neach would destroy what the other has made, so the state is not changed; "+
+			"give each unit its own, or go on with --allow-shared-state", shared))
+	}
+	return nil
+}
+
+// Bootstrap creates what a backend needs and lacks, asking first.
+func (s *Session) Bootstrap(ctx context.Context, store remote.Backend) error {
+	settings := s.Settings.State
+	return store.Bootstrap(ctx, remote.Bootstrap{
+		Confirm: s.Asker.Confirm, RequireExisting: settings.RequireExisting, NoUpdate: settings.NoUpdate,
+	})
 }

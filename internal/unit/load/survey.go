@@ -24,8 +24,11 @@ type survey struct {
 	blocksLackProgram bool
 }
 
-// lacksProgram reports whether a survey has been refused a run_cmd, which a try may have hidden.
-func (u *Unit) lacksProgram() bool {
+// IsSurvey reports whether the unit is evaluated ahead of its turn.
+func (p Purpose) IsSurvey() bool { return p.survey != nil }
+
+// LacksProgram reports whether a survey has been refused a run_cmd, which a try may have hidden.
+func (u *Unit) LacksProgram() bool {
 	return u.Purpose.survey != nil && u.Purpose.survey.lacksProgram.Load()
 }
 
@@ -40,7 +43,7 @@ func (s *Session) Survey(ctx context.Context, ref Ref, purpose Purpose) *Unit {
 	}
 	// An error in one block leaves the others usable, and its own values unknown.
 	err = u.Evaluate(eval.Source | eval.DownloadDir | eval.RemoteState | eval.Binary | eval.Role | eval.RoleSession)
-	if !u.Knows(eval.Source|eval.DownloadDir) || err != nil && !u.lacksProgram() {
+	if !u.Knows(eval.Source|eval.DownloadDir) || err != nil && !u.LacksProgram() {
 		return nil
 	}
 	purpose.survey.blocksLackProgram = u.evaluateApart(PlaceParts)
@@ -89,12 +92,12 @@ func (u *Unit) evaluateApart(parts eval.Parts) bool {
 	defer func() { u.Purpose.survey = outer }()
 	u.Purpose.survey = &survey{}
 	_ = u.Evaluate(parts | eval.Binary)
-	return u.lacksProgram()
+	return u.LacksProgram()
 }
 
-// mayChooseStateLater reports whether a surveyed unit may yet turn to another state before a command: by a hook that
+// MayChooseStateLater reports whether a surveyed unit may yet turn to another state before a command: by a hook that
 // selects a workspace, or by a block that has not been evaluated.
-func (u *Unit) mayChooseStateLater(command string) bool {
+func (u *Unit) MayChooseStateLater(command string) bool {
 	return u.Purpose.survey.blocksLackProgram || len(steps.HooksOf(u.Terraform(), command).Before) > 0 ||
 		u.HasHooks(steps.ReadConfig, steps.Fetch, "init")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -73,9 +74,12 @@ type Unit struct {
 	// BaseEnv is the session's environment with the auth provider's answer. Env adds the unit's role, once assumed.
 	BaseEnv, Env map[string]string
 
+	// IsFilled says that the run folder has been filled.
+	IsFilled bool
+
 	place *Place
-	// filled says that the run folder has been filled, and skipsOutputs that Begin has left the outputs unread.
-	filled, skipsOutputs bool
+	// skipsOutputs says that Begin has left the outputs unread.
+	skipsOutputs bool
 	// spans starts the spans of the evaluation, and traced has the parts that have had one.
 	spans  telemetry.Nest
 	traced eval.Parts
@@ -114,7 +118,7 @@ func (s *Session) newUnit(ctx context.Context, ref Ref, purpose Purpose) (*Unit,
 	u := &Unit{Ref: ref, Log: cmp.Or(purpose.held, s.Log).For(ref.Dir), Session: s, Purpose: purpose}
 	env, err := u.authenticate(ctx)
 	if purpose.Many || purpose.AsDependency {
-		env = withOwnDataDir(env, ref.Dir)
+		env = datadir.WithOwn(env, ref.Dir)
 	}
 	u.BaseEnv, u.Env = env, env
 	return u, err
@@ -176,4 +180,9 @@ func (u *Unit) Top(dir string) string {
 		}
 	}
 	return dir
+}
+
+// ChangesState reports whether the command that a unit is opened for, or that it is read for, changes a state.
+func (p Purpose) ChangesState() bool {
+	return tfargs.Parse([]string{p.UserCommand}).ChangesState() || tfargs.Parse(p.Args).ChangesState()
 }

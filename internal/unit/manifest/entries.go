@@ -108,12 +108,7 @@ func newTaker(u *load.Unit) (*taker, error) {
 	top, inRepository := gitrepo.Root(u.Dir)
 	if !inRepository {
 		root, _ := place.Source.LocalDir()
-		top = u.Dir
-		for _, path := range append(slices.Collect(maps.Values(u.Includes())), cmp.Or(root, top)) {
-			for !util.Within(top, path) && top != filepath.Dir(top) {
-				top = filepath.Dir(top)
-			}
-		}
+		top = gitrepo.Around(u.Dir, append(slices.Collect(maps.Values(u.Includes())), cmp.Or(root, u.Dir))...)
 	}
 	var marks []string
 	if place.InCache {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -35,7 +36,7 @@ func (l *Links) Follow(m Manifest, more ...string) Manifest {
 		targets, _ := l.targets.Do(searched[i], func() ([]string, error) { return linkTargets(searched[i]), nil })
 		for _, target := range targets {
 			switch {
-			case !util.IsDir(target) || isLink(target):
+			case !util.IsDir(target) || fsread.IsLink(target):
 				m.Files = append(m.Files, target)
 			case !slices.Contains(searched, target):
 				searched, m.Dirs = append(searched, target), append(m.Dirs, target)
@@ -81,9 +82,4 @@ func linksOn(path string) []string {
 		links = append(links, linksOn(next)...)
 	}
 	return append(links, path)
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 )
 
@@ -32,7 +33,7 @@ func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, w
 			doubtErr = noBucketError{err}
 		}
 		if errors.Is(err, remote.ErrNoBucket) {
-			r.reader.noBuckets.Store(r.unit.File, lackedBucket{r.unit.BucketName(), err})
+			r.reader.noBuckets.Store(r.unit.File, lackedBucket{unitstate.BucketName(r.unit), err})
 		} else if whyNot == "" && r.unit.Purpose.ChangesState() && initHasFailed(r.unit) {
 			whyNot = "its last init has not succeeded"
 		}
@@ -66,7 +67,7 @@ type lackedBucket struct {
 func (r *Reader) checkLackedBucket(dependent *load.Unit, file string) error {
 	found, _ := r.noBuckets.Load(file)
 	lacked, isLacked := found.(lackedBucket)
-	purpose, own := dependent.Purpose, dependent.BucketName()
+	purpose, own := dependent.Purpose, unitstate.BucketName(dependent)
 	if !isLacked || !purpose.ChangesState() || own == lacked.name || r.Session.Settings.Legacy.BootstrapsUnasked ||
 		purpose.Many && tfargs.Parse(purpose.Args).Destroys(dependent.Env) {
 		return nil
@@ -79,8 +80,8 @@ func (r *Reader) checkLackedBucket(dependent *load.Unit, file string) error {
 // the user has asked for direct reads and nothing will be changed.
 func mayLackBucket(u *load.Unit) bool {
 	settings := u.Session.Settings.State
-	config, _ := u.BackendConfig() // The state has been looked for with it.
-	mayCreate := u.Bootstraps() && !settings.RequireExisting && config != nil && !config.ForbidsCreation()
+	config, _ := unitstate.BackendConfig(u) // The state has been looked for with it.
+	mayCreate := unitstate.Bootstraps(u) && !settings.RequireExisting && config != nil && !config.ForbidsCreation()
 	return mayCreate || settings.DirectReads && !u.Purpose.ChangesState()
 }
 
@@ -102,11 +103,11 @@ func readStored(ctx context.Context, u *load.Unit) (tfstate.State, error) {
 			return tfstate.State{}, err
 		}
 	}
-	store, err := u.OpenBackend(u.Env)
+	store, err := unitstate.OpenBackend(u, u.Env)
 	if err != nil {
 		return tfstate.State{}, err
 	}
-	return load.ReadState(ctx, store, workspace(u))
+	return unitstate.Read(ctx, store, workspace(u))
 }
 
 // whyNotAbsent returns a reason to doubt that a state that was not found does not exist, or "". That answer lets mocks

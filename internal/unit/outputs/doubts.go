@@ -14,11 +14,12 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
-	"github.com/terragrunt/terragrunt/internal/unit/command"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -43,7 +44,7 @@ func mayBeSkipped(file *config.BackendFile) bool {
 
 // whyNotByConfig looks at the configuration and the environment.
 func whyNotByConfig(u *load.Unit) string {
-	settings, err := u.BackendConfig()
+	settings, err := unitstate.BackendConfig(u)
 	switch {
 	case err != nil:
 		return "its remote_state is not valid"
@@ -132,13 +133,13 @@ func mayRedirect(module *tfcode.Module) bool {
 func whyNotByCode(dir *rundir.Dir) string {
 	module, err := dir.Module()
 	state := dir.Unit.Config.RemoteState
-	lastBackend := filepath.Join(dir.Unit.Arguments().DataDir("output"), "terraform.tfstate")
+	dataDir := dir.Unit.Arguments().DataDir("output")
 	switch {
 	case err != nil || mayRedirect(module):
 		return "its code may move or encrypt the state"
 	case !tfcode.HasCode(dir.Run):
 		return "it has no code"
-	case state == nil && (module.Backend != nil || util.IsFile(lastBackend)):
+	case state == nil && (module.Backend != nil || datadir.HasBackend(dataDir)):
 		return "its code has a backend of its own"
 	case state == nil:
 		return ""
@@ -156,12 +157,12 @@ func whyNotByCode(dir *rundir.Dir) string {
 
 // mayHaveMoved reports whether a unit has run under another path or source, where its state may still be.
 func mayHaveMoved(u *load.Unit) bool {
-	return slices.ContainsFunc(u.Formers(), func(f cache.Former) bool { return !f.IsOthers || f.SharesState })
+	return slices.ContainsFunc(u.History().Formers(), func(f cache.Former) bool { return !f.IsOthers || f.SharesState })
 }
 
 // whyNotByRecord looks whether the folder was initialised for another backend than remote_state describes.
 func whyNotByRecord(u *load.Unit) string {
-	settings, err := u.BackendConfig()
+	settings, err := unitstate.BackendConfig(u)
 	if err != nil || settings == nil {
 		return ""
 	}
@@ -170,14 +171,14 @@ func whyNotByRecord(u *load.Unit) string {
 	if record.Passed == nil && mayHaveMoved(u) {
 		return "it has only been initialised in another cache folder"
 	}
-	for _, former := range u.FormerPaths() {
-		if command.HasMigrated(u.Arguments().RunDir, u.FormerDataDir(former, dataDir)) {
+	for _, former := range u.History().OfOtherPaths() {
+		if datadir.HasMigrated(u.Arguments().RunDir, u.History().DataDir(former, dataDir)) {
 			return "its state has been migrated under another path"
 		}
 	}
 	change, err := backend.Compare(*settings, dataDir, record.Passed)
 	if err != nil || change.Kind == backend.Settings || change.Kind == backend.Location || record.Overrides != "" ||
-		load.TypedState(dataDir) != "" {
+		datadir.TypedState(dataDir) != "" {
 		return "it was initialised with other backend settings"
 	}
 	return ""

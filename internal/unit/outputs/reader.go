@@ -55,7 +55,7 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 		asker = dependent.File
 	}
 	if filepath.Dir(file) == dependent.Dir {
-		r.Session.ClaimApart(file)
+		r.Session.Claims.SetApart(file)
 	}
 	state, err := r.shared(ctx, asker, load.RefOf(file), dependent.Purpose)
 	if err == nil {

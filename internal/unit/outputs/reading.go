@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 // stateParts are all parts of a configuration but the inputs, which its state does not depend on.
@@ -99,7 +100,7 @@ func (r *reading) code() (*tfcode.Module, bool) {
 // claim notes which state has been read, so that no other unit changes it.
 func (r *reading) claim(ctx context.Context) {
 	if module, ok := r.code(); ok {
-		r.unit.ClaimState(ctx, tfargs.Parse(r.unit.Purpose.Args), module, false)
+		unitstate.Claim(ctx, r.unit, tfargs.Parse(r.unit.Purpose.Args), module, false)
 	}
 }
 
@@ -107,17 +108,17 @@ func (r *reading) claim(ctx context.Context) {
 func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) error {
 	u := r.unit
 	if !state.IsEmpty() && r.hasPlace() {
-		return u.StopOrWarn(u.CheckRead(ctx, nil, state))
+		return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, nil, state))
 	}
 	module, ok := r.code()
 	if !ok {
 		return nil
 	}
 	// Terraform takes a local state that a full disk or a crash has left empty for no state.
-	if file := u.StateLocation(tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
+	if file := unitstate.Location(u, tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
 		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
 	}
-	return u.StopOrWarn(u.CheckRead(ctx, module, state))
+	return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, module, state))
 }
 
 // evaluate is Evaluate, except that a unit whose remote_state is sound may have errors elsewhere, such as a variable

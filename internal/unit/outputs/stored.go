@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 )
 
@@ -27,7 +28,7 @@ func (r *Reader) storedOutputs(ctx context.Context, ref load.Ref, asker load.Pur
 		if u == nil {
 			return eval.Outputs{}, fmt.Errorf("only a run can tell where the state of %s is", ref.Dir)
 		}
-		store, err := u.Store(ctx, tfargs.Parse(purpose.Args))
+		store, err := unitstate.OpenStore(ctx, u, tfargs.Parse(purpose.Args))
 		if err != nil {
 			return eval.Outputs{}, err
 		}

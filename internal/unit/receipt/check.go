@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -62,12 +63,12 @@ func Find(ctx context.Context, u *load.Unit, typed tfargs.Command) Verdict {
 	if err != nil {
 		return unknown("%v", err)
 	}
-	if u.MayInheritState(typed.Name) || u.CheckSelection(ctx, typed.Name) != nil {
+	if unitstate.MayInherit(u, typed.Name) || unitstate.CheckSelection(ctx, u, typed.Name) != nil {
 		return unknown("it has used another workspace or state under another path or source")
 	}
 	document, err := store.Read(ctx, store.Workspace)
 	if errors.Is(err, remote.ErrNoState) && !errors.Is(err, remote.ErrNoBucket) {
-		if place, _ := u.Place(); len(u.Formers()) > 0 || store.Bucket() == "" && len(place.Homes) > 0 {
+		if place, _ := u.Place(); len(u.History().Formers()) > 0 || store.Bucket() == "" && len(place.Homes) > 0 {
 			return unknown("it has no state here, but may have one from another path or source")
 		}
 		return Verdict{Standing: New, Reasons: []string{"no state"}}
@@ -91,20 +92,21 @@ func Find(ctx context.Context, u *load.Unit, typed tfargs.Command) Verdict {
 }
 
 // openStore returns the storage of a unit's state, if a direct read is sure to find what Terraform would.
-func openStore(ctx context.Context, u *load.Unit, typed tfargs.Command) (load.Store, error) {
+func openStore(ctx context.Context, u *load.Unit, typed tfargs.Command) (unitstate.Store, error) {
 	settings := u.Session.Settings.State
 	switch state := u.Config.RemoteState; {
 	case settings.NoDirectReads || state != nil && state.DisableDependencyOptimization:
-		return load.Store{}, errors.New("direct reads are turned off")
+		return unitstate.Store{}, errors.New("direct reads are turned off")
 	case !settings.DirectReads && u.Binary().MayBeWrapper():
-		return load.Store{}, errors.New("its binary may be a wrapper; --dependency-fetch-output-from-state reads its state")
+		return unitstate.Store{}, errors.New("its binary may be a wrapper; " +
+			"--dependency-fetch-output-from-state reads its state")
 	}
-	store, err := u.Store(ctx, typed)
-	if configured, _ := u.BackendConfig(); err == nil && configured != nil {
+	store, err := unitstate.OpenStore(ctx, u, typed)
+	if configured, _ := unitstate.BackendConfig(u); err == nil && configured != nil {
 		dataDir := u.Arguments().DataDir(typed.Name)
 		change, err := backend.Compare(*configured, dataDir, initrecord.Read(dataDir).Passed)
 		if err != nil || change.Kind == backend.Location {
-			return load.Store{}, errors.New("it was initialised with another state")
+			return unitstate.Store{}, errors.New("it was initialised with another state")
 		}
 	}
 	return store, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 const formatVersion = 1
@@ -83,7 +84,7 @@ func (r *Receipt) Configured(u *load.Unit) (manifest.Entries, error) {
 	return r.Salt.ofEach(entries.Without(r.Ephemeral)), err
 }
 
-func read(ctx context.Context, store load.Store) (*Receipt, error) {
+func read(ctx context.Context, store unitstate.Store) (*Receipt, error) {
 	text, err := store.ReadReceipt(ctx, store.Workspace)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func read(ctx context.Context, store load.Store) (*Receipt, error) {
 }
 
 // AppliedOutputs returns the outputs that a state was applied with, null or not, as far as its receipt tells.
-func AppliedOutputs(ctx context.Context, store load.Store, state []byte) []string {
+func AppliedOutputs(ctx context.Context, store unitstate.Store, state []byte) []string {
 	if receipt, err := read(ctx, store); err == nil && receipt.State == receipt.Salt.of(state) {
 		return receipt.Outputs
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
 )
 
@@ -110,7 +111,7 @@ func (d *Draft) Write(ctx context.Context, runner *command.Runner, typed tfargs.
 		FormatVersion: formatVersion, Time: time.Now().UTC(), Salt: s, State: s.of(document), Entries: s.ofEach(d.entries),
 		Lock: s.of(lockedVersions(filepath.Join(runner.Dir.Run, lockFile))), Ephemeral: d.ephemeral,
 	}
-	if !d.unit.OutputReadsAnother(typed, module) {
+	if !unitstate.OutputReadsAnother(d.unit, typed, module) {
 		receipt.Outputs = module.Outputs
 	}
 	if why := cmp.Or(d.unpinned, d.entries.CheckCovers(runner.Dir, typed)); why != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -97,7 +98,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if d.files, err = GeneratedFiles(u.Unit); err != nil {
 		return nil, err
 	}
-	if u.Purpose.IsAhead() && (len(u.Formers()) > 0 || d.generatesOutsideCache()) {
+	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
 	how := filling{update: f.claimUpdate(d), mayWait: true}
@@ -112,7 +113,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 		return nil, err
 	}
 	d.Generated = absolute(d.Run, d.files)
-	u.SetFilled()
+	u.IsFilled = true
 	return d, nil
 }
 
@@ -240,7 +241,7 @@ func GeneratedFiles(u *load.Unit) ([]cache.File, error) {
 			DisableSignature: block.DisableSignature, Format: block.HCLFmt,
 		})
 	}
-	state, err := u.BackendConfig()
+	state, err := unitstate.BackendConfig(u)
 	if err != nil || state == nil || u.Config.RemoteState.Generate == nil {
 		return files, err
 	}

@@ -1,7 +1,6 @@
-package load
+package unitstate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,11 +12,12 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
 )
 
 // BackendConfig returns the unit's remote_state, checked, or nil if it has none.
-func (u *Unit) BackendConfig() (*backend.Config, error) {
+func BackendConfig(u *load.Unit) (*backend.Config, error) {
 	state := u.Config.RemoteState
 	if state == nil {
 		return nil, nil
@@ -39,8 +39,8 @@ func (u *Unit) BackendConfig() (*backend.Config, error) {
 
 // Backend evaluates as much as it must, and returns the storage of the unit's state, acting as the unit's role. It is
 // nil without remote_state, and the error is remote.ErrUnmanaged for a backend that only Terraform knows.
-func (u *Unit) Backend(ctx context.Context) (remote.Backend, error) {
-	if err := u.Evaluate(eval.Early | eval.RoleSession | PlaceParts); err != nil {
+func Backend(ctx context.Context, u *load.Unit) (remote.Backend, error) {
+	if err := u.Evaluate(eval.Early | eval.RoleSession | load.PlaceParts); err != nil {
 		return nil, err
 	}
 	if !u.Knows(eval.RemoteState | eval.Source | eval.DownloadDir) {
@@ -48,17 +48,17 @@ func (u *Unit) Backend(ctx context.Context) (remote.Backend, error) {
 			return nil, err
 		}
 	}
-	if settings, err := u.BackendConfig(); settings == nil {
+	if settings, err := BackendConfig(u); settings == nil {
 		return nil, err
 	}
 	if err := u.AssumeRole(ctx); err != nil {
 		return nil, err
 	}
-	return u.OpenBackend(u.Arguments().Env("init"))
+	return OpenBackend(u, u.Arguments().Env("init"))
 }
 
 // OpenBackend returns the storage that remote_state names, or else the local one, reached with this environment.
-func (u *Unit) OpenBackend(env map[string]string) (remote.Backend, error) {
+func OpenBackend(u *load.Unit, env map[string]string) (remote.Backend, error) {
 	place, err := u.Place()
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (u *Unit) OpenBackend(env map[string]string) (remote.Backend, error) {
 	if state := u.Config.RemoteState; state != nil {
 		settings.Type, settings.Config = state.Backend, state.Config
 	}
-	store, err := u.Session.backends.Open(settings)
+	store, err := u.Session.Backends.Open(settings)
 	if err != nil {
 		return nil, fmt.Errorf("%s: remote_state: %w", u.File, err)
 	}
@@ -79,14 +79,14 @@ func (u *Unit) OpenBackend(env map[string]string) (remote.Backend, error) {
 }
 
 // OpenRecordedBackend returns the storage of a backend that Terraform has recorded, reached with this environment.
-func (u *Unit) OpenRecordedBackend(recorded backend.Config, env map[string]string) (remote.Backend, error) {
+func OpenRecordedBackend(u *load.Unit, recorded backend.Config, env map[string]string) (remote.Backend, error) {
 	settings := remote.Settings{Type: recorded.Type, Config: recorded.Values, Env: env, Log: u.Log}
 	settings.Dir = u.Arguments().RunDir
-	return u.Session.backends.Open(settings)
+	return u.Session.Backends.Open(settings)
 }
 
-// ReadState reads the state of a workspace.
-func ReadState(ctx context.Context, store remote.Backend, workspace string) (tfstate.State, error) {
+// Read reads the state of a workspace.
+func Read(ctx context.Context, store remote.Backend, workspace string) (tfstate.State, error) {
 	document, err := store.Read(ctx, workspace)
 	if err != nil {
 		return tfstate.State{}, err
@@ -94,51 +94,37 @@ func ReadState(ctx context.Context, store remote.Backend, workspace string) (tfs
 	return tfstate.Parse(document)
 }
 
-// Bootstrap creates what a backend needs and lacks, asking first.
-func (s *Session) Bootstrap(ctx context.Context, store remote.Backend) error {
-	settings := s.Settings.State
-	return store.Bootstrap(ctx, remote.Bootstrap{
-		Confirm: s.Asker.Confirm, RequireExisting: settings.RequireExisting, NoUpdate: settings.NoUpdate,
-	})
-}
-
-// SkipsBackend reports whether disable_init keeps every init of the unit from its backend.
-func (u *Unit) SkipsBackend() bool {
-	state := u.Config.RemoteState
-	return u.Session.Settings.Legacy.DisableInitSkipsBackend && state != nil && state.DisableInit
-}
-
 // HasBucket reports whether the unit's state lies in a bucket that may be set up for it.
-func (u *Unit) HasBucket() bool {
+func HasBucket(u *load.Unit) bool {
 	state := u.Config.RemoteState
 	return state != nil && !state.DisableInit && backend.KindOf(state.Backend).Bootstraps
 }
 
 // BucketName returns the bucket, or the container, that remote_state is known to name so far, or "".
-func (u *Unit) BucketName() string {
+func BucketName(u *load.Unit) string {
 	if u.Config == nil || u.Config.RemoteState == nil {
 		return ""
 	}
-	values := u.Config.RemoteState.Config
-	return cmp.Or(schema.Text(values["bucket"]), schema.Text(values["container_name"]))
+	state := u.Config.RemoteState
+	return schema.Text(state.Config[backend.KindOf(state.Backend).BucketKey])
 }
 
 // Bootstraps reports whether an init of the unit creates its bucket if that is missing.
-func (u *Unit) Bootstraps() bool {
+func Bootstraps(u *load.Unit) bool {
 	settings := u.Session.Settings
-	if !settings.Legacy.BootstrapsUnasked || u.isOptIn() {
-		return u.HasBucket() && settings.State.Bootstrap
+	if !settings.Legacy.BootstrapsUnasked || isOptIn(u) {
+		return HasBucket(u) && settings.State.Bootstrap
 	}
 	asked := settings.State.Bootstrap || !settings.IsStrict("require-explicit-bootstrap")
-	return u.HasBucket() && asked && !settings.State.NoUpdate
+	return HasBucket(u) && asked && !settings.State.NoUpdate
 }
 
 // BootstrapsOnlyIfMissing reports whether an init of the unit leaves its storage alone unless that is known to be
 // missing.
-func (u *Unit) BootstrapsOnlyIfMissing() bool {
-	return u.isOptIn() && !u.Session.Settings.State.OptedIn
+func BootstrapsOnlyIfMissing(u *load.Unit) bool {
+	return isOptIn(u) && !u.Session.Settings.State.OptedIn
 }
 
-func (u *Unit) isOptIn() bool {
+func isOptIn(u *load.Unit) bool {
 	return u.Config.RemoteState != nil && backend.KindOf(u.Config.RemoteState.Backend).OptIn
 }

@@ -1,4 +1,4 @@
-package load
+package unitstate
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
@@ -24,24 +26,24 @@ import (
 var outputCommand, applyCommand = tfargs.Parse([]string{"output"}), tfargs.Parse([]string{"apply"})
 
 // OutputReadsAnother reports whether `output` is known to use another state than a command. The module may be nil.
-func (u *Unit) OutputReadsAnother(typed tfargs.Command, module *tfcode.Module) bool {
+func OutputReadsAnother(u *load.Unit, typed tfargs.Command, module *tfcode.Module) bool {
 	arguments := u.Arguments()
-	used, read := u.StateLocation(typed, module), u.StateLocation(outputCommand, module)
+	used, read := Location(u, typed, module), Location(u, outputCommand, module)
 	return arguments.Workspace(typed.Name) != arguments.Workspace("output") || used != "" && read != "" && used != read
 }
 
 // CheckRead returns why a unit may have been applied in another state than the one that `output` has read, or nil.
 // The module matters only if that state is empty.
-func (u *Unit) CheckRead(ctx context.Context, module *tfcode.Module, read tfstate.State) error {
-	doubt := cmp.Or(u.CheckCheckout(ctx), u.CheckSelection(ctx, "output"), u.checkWorkspaceHooks(ctx, read))
+func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tfstate.State) error {
+	doubt := cmp.Or(CheckCheckout(ctx, u), CheckSelection(ctx, u, "output"), checkWorkspaceHooks(ctx, u, read))
 	if doubt != nil || !read.IsEmpty() {
 		return doubt
 	}
-	if u.OutputReadsAnother(applyCommand, module) && !u.isKnownEmpty(ctx, u.Arguments().Workspace("apply")) {
+	if OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
 		return fmt.Errorf("%s is applied in another workspace or state than `output` reads; "+
 			`add "output" to the commands of the extra_arguments that choose it`, u.File)
 	}
-	if original := u.inWorkTree(ctx); original != nil && original.hasState(ctx) {
+	if original := inWorkTree(ctx, u); original != nil && hasState(ctx, original) {
 		return fmt.Errorf("%s has a state that the checkout of a git range lacks; "+
 			"keep its state in a remote backend, or run without the range", original.Dir)
 	}
@@ -49,7 +51,7 @@ func (u *Unit) CheckRead(ctx context.Context, module *tfcode.Module, read tfstat
 }
 
 // checkWorkspaceHooks is CheckRead for the hooks that select a workspace.
-func (u *Unit) checkWorkspaceHooks(ctx context.Context, read tfstate.State) error {
+func checkWorkspaceHooks(ctx context.Context, u *load.Unit, read tfstate.State) error {
 	var doubt error
 	selected := u.Arguments().Workspace("output")
 	for _, hook := range u.WorkspaceHooks() {
@@ -61,7 +63,7 @@ func (u *Unit) checkWorkspaceHooks(ctx context.Context, read tfstate.State) erro
 		case wanted == "" && (selected != "default" || !read.IsEmpty() || runsOn("init") || runsOn(steps.Fetch)):
 			// Only its shell knows the name, and the hook has probably had its say.
 			return nil
-		case wanted == "" || !read.IsEmpty() || !u.isKnownEmpty(ctx, wanted):
+		case wanted == "" || !read.IsEmpty() || !isKnownEmpty(ctx, u, wanted):
 			doubt = fmt.Errorf("%s selects its workspace in the hook %q, which does not run when its outputs are read; "+
 				`add "output" to the commands of that hook`, u.File, hook.Name)
 		}
@@ -83,12 +85,12 @@ func workspaceOf(hook config.Hook) string {
 
 // CheckCheckout returns an error for a unit of a temporary checkout that lacks the workspace, or the typed backend
 // settings, that it has in the work tree.
-func (u *Unit) CheckCheckout(ctx context.Context) error {
-	original, command := u.inWorkTree(ctx), u.Purpose.Command
+func CheckCheckout(ctx context.Context, u *load.Unit) error {
+	original, command := inWorkTree(ctx, u), u.Purpose.Command
 	if original == nil {
 		return nil
 	}
-	if typed := TypedState(original.Arguments().DataDir(command)); typed != "" {
+	if typed := datadir.TypedState(original.Arguments().DataDir(command)); typed != "" {
 		return fmt.Errorf("%s was initialised for %s by a -backend-config that the checkout of a git range lacks; "+
 			"move that into extra_arguments, or run without the range", original.Dir, typed)
 	}
@@ -100,13 +102,8 @@ func (u *Unit) CheckCheckout(ctx context.Context) error {
 		"set TF_WORKSPACE, or run without the range", original.Dir, selected)
 }
 
-// ChangesState reports whether the command that a unit is opened for, or that it is read for, changes a state.
-func (p Purpose) ChangesState() bool {
-	return tfargs.Parse([]string{p.UserCommand}).ChangesState() || tfargs.Parse(p.Args).ChangesState()
-}
-
 // StopOrWarn returns a doubt about a state as an error if the user's command changes one, and otherwise logs it.
-func (u *Unit) StopOrWarn(doubt error) error {
+func StopOrWarn(u *load.Unit, doubt error) error {
 	switch {
 	case doubt == nil:
 	case u.Purpose.ChangesState():
@@ -118,26 +115,26 @@ func (u *Unit) StopOrWarn(doubt error) error {
 }
 
 // inWorkTree surveys the unit that one of a temporary checkout stands for. It returns nil if there is none.
-func (u *Unit) inWorkTree(ctx context.Context) *Unit {
-	owner := u.owner()
+func inWorkTree(ctx context.Context, u *load.Unit) *load.Unit {
+	owner := u.Session.InWorkTree(u.Dir)
 	if owner == u.Dir {
 		return nil
 	}
-	return u.Session.Survey(ctx, Ref{Dir: owner, File: util.Abs(owner, util.Rel(u.Dir, u.File))}, u.Purpose)
+	return u.Session.Survey(ctx, load.Ref{Dir: owner, File: util.Abs(owner, util.Rel(u.Dir, u.File))}, u.Purpose)
 }
 
 // isKnownEmpty reports whether apply's backend can be read, and has no resources or outputs in a workspace.
-func (u *Unit) isKnownEmpty(ctx context.Context, workspace string) bool {
-	store, err := u.Store(ctx, applyCommand)
+func isKnownEmpty(ctx context.Context, u *load.Unit, workspace string) bool {
+	store, err := OpenStore(ctx, u, applyCommand)
 	if err != nil {
 		return false
 	}
-	state, err := ReadState(ctx, store, workspace)
+	state, err := Read(ctx, store, workspace)
 	return errors.Is(err, remote.ErrNoState) || err == nil && state.IsEmpty()
 }
 
 // hasState reports whether the state that `output` would read is known to have resources or outputs.
-func (u *Unit) hasState(ctx context.Context) bool {
-	state, err := u.storedState(ctx, outputCommand)
+func hasState(ctx context.Context, u *load.Unit) bool {
+	state, err := storedState(ctx, u, outputCommand)
 	return err == nil && !state.IsEmpty()
 }

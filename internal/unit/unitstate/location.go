@@ -1,4 +1,6 @@
-package load
+// Package unitstate tells which state a loaded unit uses, opens its storage without Terraform, and knows the reasons to
+// doubt that it is the state which the user means.
+package unitstate
 
 import (
 	"cmp"
@@ -14,17 +16,19 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 // EffectiveBackend returns the backend that an init sets up: the code's block, with remote_state and every
 // -backend-config laid over it. The module may be nil. It reports false if some setting cannot be told.
-func (u *Unit) EffectiveBackend(module *tfcode.Module) (backend.Config, bool) {
-	return u.backendOf(u.Arguments().Of("init"), module)
+func EffectiveBackend(u *load.Unit, module *tfcode.Module) (backend.Config, bool) {
+	return backendOf(u, u.Arguments().Of("init"), module)
 }
 
-func (u *Unit) backendOf(init tfargs.Command, module *tfcode.Module) (backend.Config, bool) {
+func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backend.Config, bool) {
 	effective := backend.Config{Type: "local", Values: map[string]cty.Value{}}
 	state := u.Config.RemoteState
 	switch generated := state != nil && state.Generate != nil; {
@@ -39,7 +43,7 @@ func (u *Unit) backendOf(init tfargs.Command, module *tfcode.Module) (backend.Co
 	}
 	// Once it is generated, the block says it all, and an override file may have changed it.
 	isOverridden := module != nil && module.Backend != nil && module.Backend.Overrides
-	if state != nil && (state.Generate == nil || !u.filled && !isOverridden) {
+	if state != nil && (state.Generate == nil || !u.IsFilled && !isOverridden) {
 		effective.Type = state.Backend
 		maps.Copy(effective.Values, state.Config)
 	}
@@ -50,7 +54,7 @@ func (u *Unit) backendOf(init tfargs.Command, module *tfcode.Module) (backend.Co
 			continue
 		}
 		file := util.Abs(arguments.RunDir, value)
-		if !u.filled && util.IsFile(util.Abs(u.Dir, value)) {
+		if !u.IsFilled && util.IsFile(util.Abs(u.Dir, value)) {
 			// The cache's copy is about to be replaced.
 			file = util.Abs(u.Dir, value)
 		}
@@ -60,21 +64,21 @@ func (u *Unit) backendOf(init tfargs.Command, module *tfcode.Module) (backend.Co
 		}
 		maps.Copy(effective.Values, settings)
 	}
-	return effective, u.Knows(eval.RemoteState) && !u.lacksProgram() && !u.ArgumentsNeedOutputs("init")
+	return effective, u.Knows(eval.RemoteState) && !u.LacksProgram() && !u.ArgumentsNeedOutputs("init")
 }
 
 // UsedBackend returns the backend that a command uses in a unit with a Place, and whether that can be told. Only
 // Terraform's own record knows the settings that were typed for an earlier init, and those that the code computes.
-func (u *Unit) UsedBackend(typed tfargs.Command, module *tfcode.Module) (backend.Config, bool) {
+func UsedBackend(u *load.Unit, typed tfargs.Command, module *tfcode.Module) (backend.Config, bool) {
 	arguments := u.Arguments()
 	command, _ := arguments.Compose(typed)
 	if typed.Name == "init" {
-		return u.backendOf(command, module)
+		return backendOf(u, command, module)
 	}
-	used, known := u.EffectiveBackend(module)
+	used, known := EffectiveBackend(u, module)
 	dataDir := arguments.DataDir(typed.Name)
-	mayMove := !u.filled && arguments.Of("init").WithEnv(arguments.Env("init")).AllowsMove()
-	known = known && TypedState(dataDir) == ""
+	mayMove := !u.IsFilled && arguments.Of("init").WithEnv(arguments.Env("init")).AllowsMove()
+	known = known && datadir.TypedState(dataDir) == ""
 	if last := initrecord.Read(dataDir); (!known || last.Overrides != "") && last.UnitDir == u.Dir && !mayMove {
 		if recorded, err := backend.Recorded(dataDir); err == nil && recorded.Values != nil {
 			used, known = recorded, true
@@ -88,15 +92,15 @@ func (u *Unit) UsedBackend(typed tfargs.Command, module *tfcode.Module) (backend
 	return used, known && !slices.ContainsFunc(u.Unknowns(eval.Terraform), inVariables)
 }
 
-// StateLocation names the state that a command uses in a unit with a Place, or returns "" if that cannot be told.
-func (u *Unit) StateLocation(typed tfargs.Command, module *tfcode.Module) string {
-	return u.locator(typed, module)(u.Arguments().Workspace(typed.Name))
+// Location names the state that a command uses in a unit with a Place, or returns "" if that cannot be told.
+func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string {
+	return locator(u, typed, module)(u.Arguments().Workspace(typed.Name))
 }
 
-// StateNames returns names for the state that the backend's settings give, of which at least one is the same in any
+// Names returns names for the state that the backend's settings give, of which at least one is the same in any
 // checkout, workspace and environment. It returns nil if the settings do not tell.
-func (u *Unit) StateNames(module *tfcode.Module) []string {
-	used, known := u.UsedBackend(outputCommand, module)
+func Names(u *load.Unit, module *tfcode.Module) []string {
+	used, known := UsedBackend(u, outputCommand, module)
 	location, located := used.Location("", u.Arguments().RunDir, nil)
 	switch file := cmp.Or(schema.Text(used.Values["path"]), "terraform.tfstate"); {
 	case !known || !located:
@@ -110,9 +114,9 @@ func (u *Unit) StateNames(module *tfcode.Module) []string {
 	}
 }
 
-// locator returns StateLocation for any workspace. The function may be called on any goroutine.
-func (u *Unit) locator(typed tfargs.Command, module *tfcode.Module) func(workspace string) string {
-	used, known := u.UsedBackend(typed, module)
+// locator returns Location for any workspace. The function may be called on any goroutine.
+func locator(u *load.Unit, typed tfargs.Command, module *tfcode.Module) func(workspace string) string {
+	used, known := UsedBackend(u, typed, module)
 	dir, env := u.Arguments().RunDir, u.Arguments().Env("init", typed.Name)
 	return func(workspace string) string {
 		if location, located := used.Location(workspace, dir, env); known && located {
@@ -121,6 +125,3 @@ func (u *Unit) locator(typed tfargs.Command, module *tfcode.Module) func(workspa
 		return ""
 	}
 }
-
-// SetFilled says that the unit's run folder has been filled.
-func (u *Unit) SetFilled() { u.filled = true }

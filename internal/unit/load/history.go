@@ -9,14 +9,21 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// This file finds the other folders in which a unit has run, or runs under another path or source.
+// History finds the other folders in which a unit has run, or runs under another path or source. The unit must have a
+// Place, except for Formers.
+type History struct{ unit *Unit }
 
-// InCache describes a unit that has a Place to package cache.
-func (u *Unit) InCache() cache.Unit {
+// History returns the unit's other folders.
+func (u *Unit) History() History { return History{u} }
+
+// InCache describes the unit to package cache.
+func (h History) InCache() cache.Unit {
+	u := h.unit
 	return cache.Unit{
 		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.AllStatePaths(),
 		OutputsCount: u.Purpose.AsDependency,
@@ -25,29 +32,31 @@ func (u *Unit) InCache() cache.Unit {
 
 // Formers returns the other folders in which a unit has run. One that has no Place yet has none. The caller must not
 // change the result.
-func (u *Unit) Formers() []cache.Former {
+func (h History) Formers() []cache.Former {
+	u := h.unit
 	if u.place == nil || u.place.scratch {
 		return nil
 	}
 	if u.place.formers == nil {
-		formers := u.InCache().Formers()
+		formers := h.InCache().Formers()
 		for i, former := range formers {
-			formers[i].SharesState = former.IsOthers && former.UnitDir == u.realDir() &&
+			formers[i].SharesState = former.IsOthers && former.UnitDir == h.realDir() &&
 				!slices.Contains(u.place.Homes, former.Run)
 		}
 		// A unit without a source runs where its state or workspace is, and --source is no move.
 		isOwn := func(home string) bool { return fsread.IsSame(home, u.Dir) }
 		if !u.place.Sourceless && !slices.ContainsFunc(u.place.Homes, isOwn) {
-			formers = append(formers, u.InCache().OwnFolder(u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"])...)
+			formers = append(formers, h.InCache().OwnFolder(u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"])...)
 		}
-		u.place.formers = new(append(formers, u.formerOwnFolder()...))
+		u.place.formers = new(append(formers, h.formerOwnFolder()...))
 	}
 	return *u.place.formers
 }
 
 // formerOwnFolder returns the path at which a unit that runs in its own folder was last initialised, if it has moved
 // from there. A relative path may have led from it to a state that has stayed behind.
-func (u *Unit) formerOwnFolder() []cache.Former {
+func (h History) formerOwnFolder() []cache.Former {
+	u := h.unit
 	if u.place.InCache {
 		return nil
 	}
@@ -61,10 +70,11 @@ func (u *Unit) formerOwnFolder() []cache.Former {
 }
 
 // homes returns the Homes of a unit whose module has this address.
-func (u *Unit) homes(address string) []string {
+func (h History) homes(address string) []string {
+	u := h.unit
 	configured, _ := u.configuredSource() // Source has reported its error.
 	dirs := []string{u.Dir}
-	if realDir := u.realDir(); realDir != u.Dir {
+	if realDir := h.realDir(); realDir != u.Dir {
 		dirs = append(dirs, realDir)
 	}
 	var homes []string
@@ -88,7 +98,8 @@ func (u *Unit) homes(address string) []string {
 }
 
 // realDir returns the unit folder without links. The folder around it is resolved once for all units in it.
-func (u *Unit) realDir() string {
+func (h History) realDir() string {
+	u := h.unit
 	parent := filepath.Dir(u.Dir)
 	realParent, err := u.Session.realDirs.Do(parent, func() (string, error) { return filepath.EvalSymlinks(parent) })
 	if info, statErr := os.Lstat(u.Dir); err == nil && statErr == nil && info.IsDir() {
@@ -100,13 +111,56 @@ func (u *Unit) realDir() string {
 	return u.Dir
 }
 
-// FormerPaths returns those Formers of a unit with a Place that are from another path. It seldom has to look for them.
-func (u *Unit) FormerPaths() []cache.Former {
+// OfOtherPaths returns those Formers that are from another path. It seldom has to look for them.
+func (h History) OfOtherPaths() []cache.Former {
+	u := h.unit
 	if u.place.formers == nil && !u.place.hasOnePath {
-		u.place.hasOnePath = !u.InCache().HasOtherPaths()
+		u.place.hasOnePath = !h.InCache().HasOtherPaths()
 	}
 	if u.place.hasOnePath {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(u.Formers()), func(former cache.Former) bool { return former.UnitDir == u.Dir })
+	return slices.DeleteFunc(slices.Clone(h.Formers()), func(former cache.Former) bool { return former.UnitDir == u.Dir })
+}
+
+// Aliases returns the run folders that the unit's own folder has under other paths, and in its usual cache.
+func (h History) Aliases() []cache.Former {
+	u := h.unit
+	aliases := slices.DeleteFunc(h.OfOtherPaths(), func(former cache.Former) bool {
+		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
+		return !former.IsOthers || realDir != h.realDir()
+	})
+	for _, home := range u.place.Homes {
+		if home != u.place.Configured {
+			aliases = append(aliases, cache.Former{Run: home, UnitDir: h.realDir()})
+		}
+	}
+	if usual := h.InCache(); usual.DownloadDir != filepath.Join(u.Dir, cache.DirName) {
+		usual.DownloadDir = filepath.Join(u.Dir, cache.DirName)
+		aliases = append(aliases, slices.DeleteFunc(usual.Formers(), func(f cache.Former) bool { return f.IsOthers })...)
+	}
+	return aliases
+}
+
+// DataDir returns the data folder that went with a former run folder, given the unit's present one.
+func (h History) DataDir(former cache.Former, present string) string {
+	u := h.unit
+	if util.Within(u.place.Root, present) {
+		return filepath.Join(former.Run, util.Rel(u.place.Run, present))
+	}
+	if shared := u.Session.Env["TF_DATA_DIR"]; present == datadir.Own(shared, u.Dir) {
+		return datadir.Own(shared, former.UnitDir)
+	}
+	return present
+}
+
+// OwnDataDirs returns the DataDir of each of the Formers that does not belong to another unit.
+func (h History) OwnDataDirs(present string) []string {
+	var dirs []string
+	for _, former := range h.Formers() {
+		if !former.IsOthers {
+			dirs = append(dirs, h.DataDir(former, present))
+		}
+	}
+	return dirs
 }

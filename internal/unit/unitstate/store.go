@@ -1,4 +1,4 @@
-package load
+package unitstate
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
 )
 
@@ -17,24 +18,24 @@ type Store struct {
 	remote.Backend
 	backend.Receipts
 	Workspace string
-	// Location is what StateLocation gives.
+	// Location is what Location gives.
 	Location string
 }
 
-// Store returns the storage of the state that a command would use, acting as the unit's role. Unless the run folder is
-// filled it goes by the code that is at hand. The error says why the state cannot be read directly.
-func (u *Unit) Store(ctx context.Context, typed tfargs.Command) (Store, error) {
+// OpenStore returns the storage of the state that a command would use, acting as the unit's role. Unless the run folder
+// is filled it goes by the code that is at hand. The error says why the state cannot be read directly.
+func OpenStore(ctx context.Context, u *load.Unit, typed tfargs.Command) (Store, error) {
 	place, err := u.Place()
 	if err != nil {
 		return Store{}, err
 	}
 	module := u.CodeAtHand()
-	if u.filled {
+	if u.IsFilled {
 		if module, err = u.Code().Read(place.Run); err != nil {
 			return Store{}, err
 		}
 	}
-	used, known := u.UsedBackend(typed, module)
+	used, known := UsedBackend(u, typed, module)
 	if state := u.Config.RemoteState; state != nil {
 		used.Encryption = state.Encryption
 	} else if module == nil && place.Source.LocalModuleDir() == "" && !tfcode.HasCode(place.Run) {
@@ -44,7 +45,7 @@ func (u *Unit) Store(ctx context.Context, typed tfargs.Command) (Store, error) {
 	if obstacle := backend.DirectReadObstacle(used, arguments.Env("init", typed.Name)); obstacle != "" {
 		return Store{}, fmt.Errorf("its state cannot be read directly, since %s", obstacle)
 	}
-	store := Store{Workspace: arguments.Workspace(typed.Name), Location: u.StateLocation(typed, module)}
+	store := Store{Workspace: arguments.Workspace(typed.Name), Location: Location(u, typed, module)}
 	if !known || store.Location == "" {
 		return Store{}, errors.New("only Terraform can tell where its state is")
 	}
@@ -53,16 +54,16 @@ func (u *Unit) Store(ctx context.Context, typed tfargs.Command) (Store, error) {
 			return Store{}, err
 		}
 	}
-	store.Backend, err = u.OpenRecordedBackend(used, u.Arguments().Env("init", typed.Name))
+	store.Backend, err = OpenRecordedBackend(u, used, u.Arguments().Env("init", typed.Name))
 	store.Receipts, _ = store.Backend.(backend.Receipts)
 	return store, err
 }
 
 // storedState reads the state that a command would use, without Terraform.
-func (u *Unit) storedState(ctx context.Context, typed tfargs.Command) (tfstate.State, error) {
-	store, err := u.Store(ctx, typed)
+func storedState(ctx context.Context, u *load.Unit, typed tfargs.Command) (tfstate.State, error) {
+	store, err := OpenStore(ctx, u, typed)
 	if err != nil {
 		return tfstate.State{}, err
 	}
-	return ReadState(ctx, store, store.Workspace)
+	return Read(ctx, store, store.Workspace)
 }

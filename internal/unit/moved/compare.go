@@ -1,0 +1,162 @@
+package moved
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
+	"github.com/terragrunt/terragrunt/remote"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// This file compares the states that a unit's former data folders record with the one that it has now.
+
+// LeftState returns a former data folder whose backend has resources in the call's workspace, while the unit's
+// present one has never had that state or has handed it on. This is for a unit whose first init here could not
+// see that.
+func (c Call) LeftState(ctx context.Context) string {
+	if len(c.Unit.History().Formers()) == 0 || !c.Command.UsesBackend() || datadir.TypedState(c.DataDir) != "" {
+		return ""
+	}
+	formers, _ := c.formers() // CheckLocalState has reported its error.
+	for _, former := range formers {
+		dataDir := c.formerDataDir(former)
+		recorded, err := backend.Recorded(dataDir)
+		if err != nil || !c.hasMovedFrom(former.UnitDir) || former.IsOthers || dataDir == c.DataDir {
+			continue
+		}
+		if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || datadir.TypedState(dataDir) != "" {
+			continue
+		}
+		own, err := c.ownState(ctx)
+		if err != nil || !own.IsAt(tfstate.Version{}) && !datadir.HasMigrated(c.RunDir, dataDir) {
+			continue
+		}
+		if state, err := c.recordedState(ctx, recorded, c.DataDir); err == nil && state.HasResources {
+			return dataDir
+		}
+	}
+	return ""
+}
+
+// CheckStandingFlag keeps a flag that every init gets from starting a unit that has moved on an empty state,
+// or on another unit's. The record is that of the last init.
+func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) error {
+	if !c.hasMovedFrom(last.UnitDir) || !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
+		return nil
+	}
+	recorded, _ := backend.Recorded(c.DataDir) // -reconfigure has no use for one that cannot be read.
+	if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || c.isKnownEmpty(ctx, recorded, c.DataDir) {
+		return nil
+	}
+	if hasState := c.HasResources(ctx); hasState && !c.isOthersState(ctx, c.Unit.History().Formers()) ||
+		!hasState && !c.Command.Has("reconfigure") {
+		return nil
+	}
+	location, _ := recorded.Location("", c.RunDir, c.Env)
+	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
+		"%s\nto go on with that state, run `terragrunt mv %[2]s %[1]s`; to start afresh, run "+
+		"`terragrunt init -reconfigure`", c.Unit.Dir, last.UnitDir, location))
+}
+
+// hasMovedFrom reports whether the unit has left a path, which may be "". It has not if a unit is still there, or if it
+// has the same place in another checkout, as when a job's cache is restored.
+func (c Call) hasMovedFrom(unitDir string) bool {
+	if isOthers, _ := c.InitialisedFor(initrecord.Record{UnitDir: unitDir}); isOthers || unitDir == "" ||
+		unitDir == c.Unit.Dir {
+		return false
+	}
+	top, inRepository := gitrepo.Root(c.Unit.Dir)
+	if !inRepository {
+		top = c.Unit.Top(filepath.Dir(c.Unit.Dir))
+	}
+	hasItsPlace := top == c.Unit.Dir || strings.HasSuffix(filepath.ToSlash(unitDir), "/"+util.Rel(top, c.Unit.Dir))
+	return util.Within(top, unitDir) || !hasItsPlace
+}
+
+// isElsewhere reports whether a recorded backend is known to lead to another state than the call's.
+func (c Call) isElsewhere(recorded backend.Config) bool {
+	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	now, hasNow := used.Location("", c.RunDir, c.Env)
+	then, hasThen := recorded.Location("", c.RunDir, c.Env)
+	return isKnown && hasNow && hasThen && now != then
+}
+
+// isKnownEmpty reports whether the backend that a former data folder records can be read, and has nothing to keep.
+// Where a workspace has ever been selected there may be others.
+func (c Call) isKnownEmpty(ctx context.Context, recorded backend.Config, dataDir string) bool {
+	if datadir.HasSelection(dataDir) {
+		return false
+	}
+	state, err := c.recordedState(ctx, recorded, dataDir)
+	return err == nil && !c.isWorthKeeping(state)
+}
+
+// isWorthKeeping reports whether a state must not be left behind. Without its outputs, a dependent would take mocks.
+func (c Call) isWorthKeeping(state tfstate.State) bool {
+	return state.HasResources || c.Unit.Purpose.AsDependency && !state.IsEmpty()
+}
+
+// isOthersState reports whether the call's state is known to have no resource in common with those that the unit has
+// had, as when it has moved to the path of another unit.
+func (c Call) isOthersState(ctx context.Context, formers []cache.Former) bool {
+	idsIn := func(settings backend.Config) []string {
+		document, _ := c.stateDocument(ctx, settings, c.DataDir) // One that cannot be read proves nothing.
+		return tfstate.ResourceIDs(document)
+	}
+	var had []string
+	for _, former := range formers {
+		recorded, err := backend.Recorded(c.formerDataDir(former))
+		if err == nil && !former.IsOthers && recorded.Type != "" && !recorded.IsInRunFolder() {
+			had = append(had, idsIn(recorded)...)
+		}
+	}
+	used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	has := idsIn(used)
+	return had != nil && has != nil && !slices.ContainsFunc(has, func(id string) bool { return slices.Contains(had, id) })
+}
+
+// HasResources reports whether the call's state is known to manage something.
+func (c Call) HasResources(ctx context.Context) bool {
+	state, err := c.ownState(ctx)
+	return err == nil && state.HasResources
+}
+
+// ownState reads the call's state. One that does not exist is empty.
+func (c Call) ownState(ctx context.Context) (tfstate.State, error) {
+	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	if !isKnown {
+		return tfstate.State{}, remote.ErrUnmanaged
+	}
+	return c.recordedState(ctx, used, c.DataDir)
+}
+
+// recordedState is ownState for the backend of a record, and the workspace of a data folder.
+func (c Call) recordedState(ctx context.Context, recorded backend.Config, dataDir string) (tfstate.State, error) {
+	document, err := c.stateDocument(ctx, recorded, dataDir)
+	if errors.Is(err, remote.ErrNoState) {
+		return tfstate.State{}, nil
+	} else if err != nil {
+		return tfstate.State{}, err
+	}
+	return tfstate.Parse(document)
+}
+
+func (c Call) stateDocument(ctx context.Context, settings backend.Config, dataDir string) ([]byte, error) {
+	store, err := unitstate.OpenRecordedBackend(c.Unit, settings, c.Env)
+	if err != nil {
+		return nil, err
+	}
+	return store.Read(ctx, datadir.Workspace(c.Env, dataDir))
+}

@@ -1,0 +1,161 @@
+// Package moved keeps a unit from starting on an empty state, or on another unit's, after its folder or its module has
+// moved or been copied. It then has a new run folder, and the former ones tell what it had.
+package moved
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/util"
+)
+
+// Call is a command that is about to run in a unit's filled run folder.
+type Call struct {
+	Unit *load.Unit
+	// Typed is the command as the user gave it, and Command as Terraform reads it.
+	Typed, Command tfargs.Command
+	Module         *tfcode.Module
+	Env            map[string]string
+	// RunDir is where Terraform runs, and DataDir its data folder.
+	RunDir, DataDir string
+}
+
+// formers returns those of the unit's former run folders that the user has not dismissed, here or in a later one
+// of them. Only a typed -reconfigure or migration does that, since a flag that every init gets says nothing of a move.
+func (c Call) formers() ([]cache.Former, error) {
+	if len(c.Unit.History().Formers()) == 0 || c.Unit.SkipsBackend() || c.Command.SkipsBackend() {
+		return nil, nil
+	}
+	formers := datadir.Undismissed(c.DataDir, c.Unit.History().Formers())
+	for _, former := range c.Unit.History().OwnDataDirs(c.DataDir) {
+		formers = datadir.Undismissed(former, formers)
+	}
+	if formers == nil || !c.startsAfresh() {
+		return formers, nil
+	}
+	for _, left := range c.leftBehind(formers) {
+		c.Unit.Log.Warnf("The unit starts afresh, as -reconfigure asks: %s", left)
+	}
+	return nil, c.Dismiss(false)
+}
+
+// Dismiss records that the unit's former run folders no longer count, and that their own lists are outdated.
+func (c Call) Dismiss(hasMigrated bool) (err error) {
+	history := c.Unit.History()
+	if len(history.Formers()) == 0 {
+		return nil
+	}
+	for _, former := range history.OwnDataDirs(c.DataDir) {
+		if former != c.DataDir {
+			err = errors.Join(err, datadir.ForgetDismissed(former))
+		}
+	}
+	return errors.Join(err, datadir.Dismiss(c.DataDir, history.Formers(), hasMigrated))
+}
+
+func (c Call) startsAfresh() bool { return c.Command.Name == "init" && c.Typed.Has("reconfigure") }
+
+func (c Call) leftBehind(formers []cache.Former) []cache.LeftBehind {
+	return c.Unit.History().InCache().LeftBehind(formers, datadir.Workspace(c.Env, c.DataDir))
+}
+
+// checkCopiedState refuses a call in a copy of a unit whose state lies in its own folder, and so was copied along.
+func (c Call) checkCopiedState() error {
+	if c.startsAfresh() {
+		return nil
+	}
+	var statePaths []string
+	for _, path := range c.Unit.StatePaths() {
+		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
+	}
+	for _, original := range c.originals() {
+		if file := cache.CopiedState(c.Unit.Dir, original, statePaths); file != "" {
+			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
+				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original))
+		}
+	}
+	return nil
+}
+
+// originals returns the units of which this one is a copy that has not been initialised since.
+func (c Call) originals() []string {
+	var dirs []string
+	if !c.Unit.Located().InCache {
+		record := initrecord.Read(c.DataDir)
+		if _, isCopy := c.InitialisedFor(record); isCopy {
+			dirs = append(dirs, record.UnitDir)
+		}
+	}
+	for _, former := range c.Unit.History().Formers() {
+		if former.IsOthers && datadir.IsNew(c.DataDir) {
+			dirs = append(dirs, former.UnitDir)
+		}
+	}
+	return dirs
+}
+
+// CheckLocalState refuses a call while the unit's local state lies in a former run folder, or is another unit's.
+func (c Call) CheckLocalState(ctx context.Context) error {
+	// The automatic init of any command sets a backend up, and that ends this check.
+	if !c.Command.UsesBackend() && c.Module.Backend == nil || c.Command.Name == "state" && c.Command.Sub == "push" {
+		return nil
+	}
+	if err := c.checkCopiedState(); err != nil {
+		return err
+	}
+	formers, err := c.formers()
+	if formers == nil {
+		return err
+	}
+	if recorded, err := backend.Recorded(c.DataDir); err != nil || recorded.Type != "" && recorded.Type != "local" {
+		return err
+	}
+	for _, left := range c.leftBehind(formers) {
+		if !util.IsFile(left.Target) && c.HasResources(ctx) {
+			return nil
+		}
+		if left.IsOthers {
+			c.Unit.Log.WarnOnce(c.RunDir, "The unit starts with no state: %s", left)
+			continue
+		}
+		if err := datadir.CopySelection(c.formerDataDir(left.Former), c.DataDir); err != nil {
+			return err
+		}
+		goOn := "move it to " + left.Target
+		if c.Module.Backend != nil {
+			goOn = "run `terragrunt state push` with that file"
+		}
+		return steps.Final(fmt.Errorf("%s would start without its resources: %s\nto go on with that state, %s; "+
+			"to start afresh, run `terragrunt init -reconfigure`", c.Unit.Dir, left, goOn))
+	}
+	return nil
+}
+
+// formerDataDir returns the data folder that went with a former run folder.
+func (c Call) formerDataDir(former cache.Former) string {
+	return c.Unit.History().DataDir(former, c.DataDir)
+}
+
+// InitialisedFor tells whether the data folder was last initialised for another path at which there still is a unit,
+// and whether this unit is known to be a copy of that one, which then has such a data folder too.
+func (c Call) InitialisedFor(record initrecord.Record) (isOthers, isCopy bool) {
+	if record.UnitDir == "" || record.UnitDir == c.Unit.Dir {
+		return false, false
+	}
+	other, otherErr := os.Stat(record.UnitDir)
+	own, ownErr := os.Stat(c.Unit.Dir)
+	isOthers = otherErr == nil && ownErr == nil && util.IsFile(filepath.Join(record.UnitDir, filepath.Base(c.Unit.File)))
+	return isOthers, isOthers && !os.SameFile(other, own) && util.Within(c.Unit.Dir, c.DataDir) &&
+		util.IsDir(filepath.Join(record.UnitDir, util.Rel(c.Unit.Dir, c.DataDir)))
+}
