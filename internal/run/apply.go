@@ -52,7 +52,8 @@ func newApplyAction(ctx context.Context, r *run, tasks []*schedule.Task) (action
 			records[i], failures[i] = plans.ReadRecord(files[i])
 		}
 	})
-	var destroys, others []string
+	var destroys, others, unplanned []string
+	var unplannedFlag string
 	for i, node := range nodes {
 		record, outline := records[i], r.queue.Outline(node)
 		switch {
@@ -63,6 +64,10 @@ func newApplyAction(ctx context.Context, r *run, tasks []*schedule.Task) (action
 			destroys = append(destroys, node.Name())
 		case !outline.PreventDestroy && (record.Receipt == "" || r.destroying):
 			others = append(others, node.Name())
+		}
+		if flag := record.Unplanned(r.command.WithEnv(r.session.Env)); flag != "" && files[i] == r.planFile(node) {
+			unplanned = append(unplanned, node.Name())
+			unplannedFlag = flag
 		}
 		a.reviewed = a.reviewed || record.Kind != ""
 		if review.IsReviewed(record) {
@@ -88,6 +93,11 @@ func newApplyAction(ctx context.Context, r *run, tasks []*schedule.Task) (action
 		failures = append(failures, fmt.Errorf("nothing was applied: the saved plans of %s destroy and those of %s do "+
 			"not, and the two kinds go in opposite orders; apply each kind in a run of its own",
 			tree.Listed(destroys), tree.Listed(others)))
+	}
+	if unplanned != nil {
+		// Terraform would pass over the flag, and apply those plans whole.
+		failures = append(failures, fmt.Errorf("nothing was applied: %s was given, but the saved plans of %s were made "+
+			"without it; plan with it, or leave out --out-dir", unplannedFlag, tree.Listed(unplanned)))
 	}
 	// The apply of a propagated plan means nothing out of order.
 	r.destroying, r.IgnoreOrder = r.destroying || len(destroys) > 0, r.IgnoreOrder && !a.reviewed

@@ -171,21 +171,40 @@ func (r *run) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*comm
 	if err != nil || file == "" || !takesPlan(j.command) {
 		return runner, err
 	}
-	others := r.plansFromMany(j.Node)
-	isOwn := func(file string) bool { return command.IsMadeBy(ready.Unit, file) }
 	record, err := plans.ReadRecord(file)
-	if (record != nil || util.IsFile(file)) && command.CheckMaker(ready.Unit, file, record) == nil {
-		if r.destroying && record != nil && !record.Destroy {
-			return runner, steps.Final(errNoDestroyPlans(ready.Dir))
-		}
-		j.command = j.command.WithOperands(file)
-	} else if i := slices.IndexFunc(others, isOwn); i >= 0 {
-		ready.Log.Warnf("The plan %s is from a run over many units, so %s runs without it; use --all and --filter to "+
-			"take it", others[i], j.command.Name)
-	} else if err == nil {
-		ready.Log.Warnf("No plan in %s was saved for this unit, so %s runs without one", r.Plans.OutDir, j.command.Name)
+	if err != nil {
+		return runner, err
 	}
-	return runner, err
+	if whyNot := r.whyNotTaken(ctx, *j, ready.Unit, record); whyNot != "" {
+		ready.Log.Warnf("%s", whyNot)
+		return runner, nil
+	}
+	if r.destroying && record != nil && !record.Destroy {
+		return runner, steps.Final(errNoDestroyPlans(ready.Dir))
+	}
+	j.command = j.command.WithOperands(file)
+	return runner, nil
+}
+
+// whyNotTaken says why a single unit's command runs without the plan under --out-dir, or returns "". That plan's
+// record may be nil.
+func (r *run) whyNotTaken(ctx context.Context, j job, u *load.Unit, record *plans.Record) string {
+	file, name := r.planFile(j.Node), j.command.Name
+	isOwn := record != nil && command.CheckMaker(u, file, record) == nil ||
+		record == nil && util.IsFile(file) && !unitstate.IsAnother(ctx, u, j.command, plans.StateOf(file))
+	if isOwn {
+		if flag := record.Unplanned(j.command.WithEnv(r.session.Env)); flag != "" {
+			return fmt.Sprintf("The plan %s was made without %s, so %s runs without it", file, flag, name)
+		}
+		return ""
+	}
+	for _, other := range r.plansFromMany(j.Node) {
+		if command.IsMadeBy(u, other) {
+			return fmt.Sprintf("The plan %s is from a run over many units, so %s runs without it; use --all and --filter "+
+				"to take it", other, name)
+		}
+	}
+	return fmt.Sprintf("No plan in %s was saved for this unit, so %s runs without one", r.Plans.OutDir, name)
 }
 
 // prepare takes a loaded unit through the other stages.

@@ -138,6 +138,7 @@ func TestSecretInsideBase64(t *testing.T) {
 	for value, written := range map[string]string{
 		"hunter2hunter2": "hunter2hunter2", "hunter2hunter": "hunter2hunter", "hunter2hunte": "hunter2hunte",
 		`hunter2"<hunter2`: `hunter2\"\u003chunter2`,
+		`hunter2"&hunter2`: `hunter2\"&hunter2`,
 	} {
 		for _, before := range []string{"PW=", "PWD=", "PASS="} {
 			encoded := base64.StdEncoding.EncodeToString([]byte(before + written + " ./start"))

@@ -30,6 +30,12 @@ func IsName(name string) bool {
 	return false
 }
 
+// IsVariable is IsName for a variable of the environment, whose name has a prefix, as in ARM_ACCESS_KEY.
+func IsVariable(name string) bool {
+	lastWord := strings.ToUpper(name[strings.LastIndex(name, "_")+1:])
+	return IsName(name) || slices.Contains([]string{"KEY", "CREDENTIALS", "PASS", "PAT", "STR", "DSN"}, lastWord)
+}
+
 // InSettings returns the secrets in settings such as a backend's, at any depth: the values of those with a secret's
 // name, and the passwords in URLs.
 func InSettings(settings map[string]cty.Value) []string {

@@ -32,6 +32,10 @@ func spellings(secret string) []string {
 			twice, _ := json.Marshal(inJSON) // As above.
 			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]))
 		}
+		// YAML quotes as Go does, which differs from JSON in characters such as &.
+		if quoted := inGo[1 : len(inGo)-1]; quoted != text && quoted != inJSON {
+			parts = append(parts, insideBase64(quoted)...)
+		}
 		parts = append(parts, url.PathEscape(text), strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
 		forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return !isSearchable(part) })...)
 	}

@@ -49,8 +49,7 @@ func (s *Session) ApplyAuthAnswer(ctx context.Context, env map[string]string, di
 	variables := map[string]string{}
 	for name, value := range answer.Envs {
 		variables[name] = *value
-		lastWord := name[strings.LastIndex(name, "_")+1:]
-		if secret.IsName(name) || slices.Contains([]string{"KEY", "CREDENTIALS", "PASS", "PAT", "STR", "DSN"}, lastWord) {
+		if secret.IsVariable(name) {
 			secrets = append(secrets, *value)
 		}
 	}

@@ -1,12 +1,16 @@
 package eval
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/internal/lang/funcs"
 	"github.com/terragrunt/terragrunt/util"
@@ -57,23 +61,21 @@ func (e *Evaluation) PartlyKnown(label, attribute string) []string {
 
 // partlyKnown returns the string of a template, or those of the arguments of a call such as format.
 func (f *frame) partlyKnown(node hclsyntax.Node) []string {
-	textsOf := func(exprs []hclsyntax.Expression) []string {
-		texts := make([]string, len(exprs))
-		for i, expr := range exprs {
-			var whole bool
-			if texts[i], whole = f.knownStart(expr); !whole {
-				texts[i] += "unknown"
-			}
-		}
-		return texts
-	}
+	var exprs []hclsyntax.Expression
 	switch node := node.(type) {
 	case *hclsyntax.TemplateExpr:
-		return []string{strings.Join(textsOf(node.Parts), "")}
+		exprs = []hclsyntax.Expression{node}
 	case *hclsyntax.FunctionCallExpr:
-		return textsOf(node.Args)
+		exprs = node.Args
+		if node.Name == "format" {
+			exprs = append(slices.Clip(exprs), node)
+		}
 	}
-	return nil
+	var texts []string
+	for _, expr := range exprs {
+		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, "unknown"))
+	}
+	return texts
 }
 
 // noteFileArgument notes the file that a node names, if the node calls a function that reads one.
@@ -115,20 +117,74 @@ func (f *frame) noteFileArgument(node hclsyntax.Node) {
 	switch {
 	case whole:
 		fileContext{f}.NoteFile(util.Abs(base, path))
+		if call.Name == "templatefile" {
+			f.noteTemplateReads(util.Abs(base, path))
+		}
 	case strings.Contains(path, "/"):
 		// Of "policies/${name}.json" only the start is known, and any file that it could become counts.
 		fileContext{f}.NoteGlob(util.Abs(base, path[:strings.LastIndex(path, "/")+1]), "**")
 	}
 }
 
+// noteTemplateReads notes the files that a template names, which is not rendered while its variables are unknown. It
+// does not look into further templates.
+func (f *frame) noteTemplateReads(file string) {
+	text, _ := fsread.File(file) // The unit reports a template that is missing or broken.
+	template, diags := hclsyntax.ParseTemplate(text, file, hcl.InitialPos)
+	if diags.HasErrors() {
+		return
+	}
+	hclfile.Visit(template, func(node hclsyntax.Node) {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "templatefile" {
+			asFile := *call
+			asFile.Name = "file"
+			node = &asFile
+		}
+		f.noteFileArgument(node)
+	})
+}
+
 // knownStart returns as much of the start of a string as is known, and whether that is all of it.
 func (f *frame) knownStart(expr hclsyntax.Expression) (text string, whole bool) {
+	text, _, hasGap := strings.Cut(f.sketch(expr), gap)
+	return text, !hasGap
+}
+
+// gap stands for a part of a string that is not known.
+const gap = "\x00"
+
+var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[^a-z%]*[a-z]`) })
+
+// sketch returns a string with a gap for each part that waits for an output, or for a for expression's variable.
+func (f *frame) sketch(expr hclsyntax.Expression) string {
 	value := funcs.Unmark(f.evaluate(&expression{Expression: expr, references: expr.Variables()}, lateStage))
-	switch {
-	case value.Type() != cty.String || value.IsNull():
-		return "", false
-	case value.IsKnown():
-		return value.AsString(), true
+	isString := value.Type() == cty.String && !value.IsNull()
+	if isString && value.IsKnown() {
+		return value.AsString()
 	}
-	return value.Range().StringPrefix(), false
+	if template, ok := expr.(*hclsyntax.TemplateExpr); ok {
+		var text strings.Builder
+		for _, part := range template.Parts {
+			text.WriteString(f.sketch(part))
+		}
+		return text.String()
+	}
+	if call, ok := expr.(*hclsyntax.FunctionCallExpr); ok && call.Name == "format" && len(call.Args) > 0 {
+		args := call.Args[1:]
+		return formatVerb().ReplaceAllStringFunc(f.sketch(call.Args[0]), func(verb string) string {
+			if len(args) == 0 {
+				return gap
+			}
+			next := args[0]
+			args = args[1:]
+			if verb != "%s" && verb != "%v" {
+				return gap
+			}
+			return f.sketch(next)
+		})
+	}
+	if isString {
+		return value.Range().StringPrefix() + gap
+	}
+	return gap
 }

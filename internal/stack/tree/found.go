@@ -66,7 +66,8 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 		return chosen, err
 	}
 	external := slices.DeleteFunc(f.Tree.withDependencies(ctx, chosen), func(node *Node) bool {
-		return !node.IsExternal()
+		// A checkout has the whole repository below its Base.
+		return !node.IsExternal() && (node.Commit == "" || f.Tree.Place().Holds(node.Name()))
 	})
 	external, err = f.Tree.filter(ctx, set.Exclusions(), external)
 	return ByPath(slices.Concat(chosen, external)), err

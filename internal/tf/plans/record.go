@@ -12,6 +12,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fswrite"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -69,6 +70,8 @@ type Record struct {
 	State []string `json:"state,omitempty"`
 	// Workspace is the one that the plan was made in, if that is known.
 	Workspace string `json:"workspace,omitempty"`
+	// Scope has a digest of each flag in the Scope of the plan's command.
+	Scope []string `json:"scope,omitempty"`
 	// Mocks is keyed by the dependency's name.
 	Mocks map[string]Mock `json:"mocks,omitempty"`
 	// NamesCheckout says that an input is a path in the temporary checkout of a git range, which is gone by the apply.
@@ -114,6 +117,27 @@ type Record struct {
 	ReadsData    bool              `json:"reads_data,omitempty"`
 	WaitsFor     []Wait            `json:"waits_for,omitempty"`
 	Reviewed     *Reviewed         `json:"reviewed,omitempty"`
+}
+
+// SetScope records the Scope of the command that has made the plan.
+func (r *Record) SetScope(plan tfargs.Command) {
+	r.Scope = nil
+	for _, flag := range plan.Scope() {
+		r.Scope = append(r.Scope, digest.Of([]byte(flag)))
+	}
+}
+
+// Unplanned returns a flag in the Scope of an apply that the plan is known to have been made without, or "".
+func (r *Record) Unplanned(apply tfargs.Command) string {
+	if r == nil || r.Maker == nil || r.PlanDigest == "" {
+		return ""
+	}
+	for _, flag := range apply.Scope() {
+		if !slices.Contains(r.Scope, digest.Of([]byte(flag))) {
+			return flag
+		}
+	}
+	return ""
 }
 
 // WithoutPlan returns the record of a unit that is Deferred or Unfinished. In a repository it names the unit, for a
@@ -171,7 +195,8 @@ func RenameRecordAmongJSON(planFile string) error {
 
 // WriteRecord writes the record, readable by its owner only, and ties it to planFile as that is now. So save the plan
 // first; for a unit that has no plan file, first remove any older one.
-func WriteRecord(planFile string, record Record) (err error) {
+// Each of copies is another path to write it to.
+func WriteRecord(planFile string, record Record, copies ...string) (err error) {
 	record.FormatVersion = recordFormat
 	if record.PlanDigest, err = planDigest(planFile); err != nil {
 		return err
@@ -180,13 +205,20 @@ func WriteRecord(planFile string, record Record) (err error) {
 	if err != nil {
 		return fmt.Errorf("encoding the record of %s: %w", planFile, err)
 	}
-	return util.WriteFile(RecordPath(planFile), append(content, '\n'), 0o600)
+	for _, path := range append(copies, RecordPath(planFile)) {
+		err = errors.Join(err, util.WriteFile(path, append(content, '\n'), 0o600))
+	}
+	return err
 }
 
 // ReadRecord returns the record of planFile. It returns nil if there is none, or if it is stale: written for another
 // plan file than the one that is there now.
 func ReadRecord(planFile string) (*Record, error) {
-	path := RecordPath(planFile)
+	return ReadRecordAt(RecordPath(planFile), planFile)
+}
+
+// ReadRecordAt is ReadRecord for a record that lies somewhere else.
+func ReadRecordAt(path, planFile string) (*Record, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

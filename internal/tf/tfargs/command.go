@@ -200,8 +200,26 @@ func (c Command) flags() []flag {
 
 // CoversAll reports whether a plan or an apply brings every resource and output in line with the code.
 func (c Command) CoversAll() bool {
-	partial := []string{"target", "target-file", "exclude", "exclude-file", "invoke", "refresh-only", "destroy"}
-	return (c.Name == "plan" || c.Name == "apply") && !slices.ContainsFunc(partial, c.Has)
+	return (c.Name == "plan" || c.Name == "apply") && !c.Has("destroy") && !slices.ContainsFunc(narrowingFlags, c.Has)
+}
+
+var narrowingFlags = []string{"target", "target-file", "exclude", "exclude-file", "invoke", "refresh-only"}
+
+// Scope returns the flags that narrow a plan or force a replacement in it, sorted and in one spelling. Terraform passes
+// over them when it applies a saved plan.
+func (c Command) Scope() []string {
+	var scope []string
+	for _, flag := range append(slices.Clone(narrowingFlags), "replace") {
+		switch {
+		case flag == "refresh-only" && c.Has(flag):
+			scope = append(scope, "-"+flag)
+		case flag != "refresh-only":
+			for _, value := range c.Values(flag) {
+				scope = append(scope, "-"+flag+"="+value)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(scope)))
 }
 
 // SelectsWorkspace reports whether the command is `workspace select` or `workspace new`.

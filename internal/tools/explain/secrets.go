@@ -61,7 +61,8 @@ func (c censor) trace(address []string) eval.Trace {
 
 // isSecret reports whether a setting is a secret whatever it holds.
 func (c censor) isSecret(address []string) bool {
-	return slices.ContainsFunc(address, secret.IsName) ||
+	isVariable := len(address) > 1 && address[len(address)-2] == "env_vars"
+	return slices.ContainsFunc(address, secret.IsName) || isVariable && secret.IsVariable(address[len(address)-1]) ||
 		address[0] == "inputs" && len(address) > 1 && slices.Contains(c.sensitive, address[1])
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
@@ -48,22 +49,58 @@ func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 	return former
 }
 
-// removedSecrets returns the strings that leave a collection which still has a secret, or that had a secret's name.
+// removedSecrets returns the strings that are removed or become null, if they had a secret's name, or if the collection
+// that they leave has a secret in a like place. It looks into strings of JSON too.
 func removedSecrets(before, after cty.Value, secrets *secret.Redactor) []string {
-	isSecret := func(value cty.Value) bool { return secrets.Count(schema.Text(value)) > 0 }
 	var removed []string
 	for path, value := range cty.DeepValues(before) {
-		if _, err := path.Apply(after); err == nil || len(path) < 2 || schema.Text(value) == "" {
+		text := schema.Text(value)
+		if text == "" {
 			continue
 		}
-		rest, err := path[:len(path)-1].Apply(after)
-		if err != nil || !rest.IsKnown() || rest.IsNull() || !rest.CanIterateElements() {
+		rest, gone := deepest(after, path)
+		if len(gone) == 0 {
+			if now := schema.Text(rest); now != text {
+				removed = append(removed, removedSecrets(fromJSON(text), fromJSON(now), secrets)...)
+			}
 			continue
 		}
-		attribute, _ := path[len(path)-1].(cty.GetAttrStep)
-		if secret.IsName(attribute.Name) || slices.ContainsFunc(rest.AsValueSlice(), isSecret) {
-			removed = append(removed, schema.Text(value))
+		hasSecretThere := func(sibling cty.Value) bool {
+			there, missing := deepest(sibling, gone[1:])
+			return len(missing) == 0 && secrets.Count(schema.Text(there)) > 0
+		}
+		isCollection := rest.IsKnown() && !rest.IsNull() && rest.CanIterateElements()
+		// A resource that goes as a whole, or one of its own attributes, leaves no collection.
+		if isCollection && len(gone) < len(path) &&
+			(secret.IsName(lastName(path)) || slices.ContainsFunc(rest.AsValueSlice(), hasSecretThere)) {
+			removed = append(removed, text)
 		}
 	}
 	return removed
+}
+
+// deepest follows a path as far as it leads to values that are not null, and returns the last and the rest of the path.
+func deepest(value cty.Value, path cty.Path) (cty.Value, cty.Path) {
+	for i, step := range path {
+		next, err := step.Apply(value)
+		if err != nil || next.IsNull() {
+			return value, path[i:]
+		}
+		value = next
+	}
+	return value, nil
+}
+
+func lastName(path cty.Path) string {
+	attribute, _ := path[len(path)-1].(cty.GetAttrStep)
+	return attribute.Name
+}
+
+// fromJSON returns the collection that a text encodes, as the only element of a tuple, or else an empty tuple.
+func fromJSON(text string) cty.Value {
+	var decoded ctyjson.SimpleJSONValue
+	if decoded.UnmarshalJSON([]byte(text)) != nil || !decoded.CanIterateElements() {
+		return cty.EmptyTupleVal
+	}
+	return cty.TupleVal([]cty.Value{decoded.Value})
 }

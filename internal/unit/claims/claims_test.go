@@ -27,7 +27,9 @@ func TestSharedStates(t *testing.T) {
 		"a later claim counts": {[]State{claim("a", "1"), claim("b", "1"), claim("b", "2")}, ""},
 		"a copy in a checkout": {[]State{claim("a", "1"), with(claim("tmp/a", "1"), func(s *State) { s.Owner = "a" })}, ""},
 		"a doubt that clears":  {[]State{claim("a", "1"), with(claim("b", "1"), settlesAt(""))}, ""},
-		"a doubt that holds":   {[]State{claim("a", "1"), with(claim("b", "1"), settlesAt("1"))}, "a and b have one state, 1"},
+		"a doubt that holds": {
+			[]State{claim("a", "1"), with(claim("b", "1"), settlesAt("1"))}, "a and b have one state, 1",
+		},
 		"copies of a local state": {
 			[]State{with(claim("a", "1"), hasContent), with(claim("b", "2"), hasContent)},
 			"a and b have copies of one local state, as when their source has one",

@@ -78,8 +78,11 @@ func (r *Runner) newCall(typed tfargs.Command, options Options, outer ...string)
 // start is newCall for a command that the user typed, after the changes that its hooks made last time are undone.
 func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Options) (*call, error) {
 	composed, savedPlan := r.Unit.Arguments().Compose(typed)
-	if err := r.Dir.Undo(ctx, composed.Name, savedPlan != "", false); err != nil {
-		return nil, err
+	// A plan of our own runs no after hook, so what those have made stays unless a before hook is about to run.
+	if !options.Own || len(r.Unit.HooksToRun(composed.Name).Before) > 0 {
+		if err := r.Dir.Undo(ctx, composed.Name, savedPlan != "", false); err != nil {
+			return nil, err
+		}
 	}
 	if r.Unit.SkipsInputs() {
 		// OpenTofu evaluates some variables for any command.

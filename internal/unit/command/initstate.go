@@ -1,17 +1,15 @@
 package command
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -52,16 +50,16 @@ func (c *call) readInitState() (*initState, error) {
 	// OpenTofu lets variables choose a module's source and version, and the backend.
 	arguments := u.Arguments()
 	if names := state.needs.InitVariables; len(names) > 0 {
-		set := c.textsSetBy(automaticFiles(c.dir).With(arguments.Of("init").Flags()...), names)
+		set := c.setBy(automaticFiles(c.dir).With(arguments.Of("init").Flags()...), names)
 		for _, name := range names {
-			state.needs.Fingerprint = digest.Of([]byte(state.needs.Fingerprint + c.env[variablePrefix+name] + set[name]))
+			given := c.env[variablePrefix+name] + set[name].text
+			state.needs.Fingerprint = digest.Of([]byte(state.needs.Fingerprint + given))
 		}
 	}
-	// A unit whose state alone is wanted may lack outputs that its hooks use, and has no use for their work.
-	heedsHooks := !u.Purpose.AsDependency && !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
-	if last := state.record; last.Hooks != nil && heedsHooks {
+	if last := state.record; last.Hooks != nil && u.HeedsHooks("init") {
 		now := c.initHooks()
-		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand
+		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
+			last.Hooks.LackedInputs && !now.LackedInputs
 		if len(last.Hooks.Mocks) > 0 {
 			outputs, _ := u.OutputDigests()
 			state.otherHooks = state.otherHooks || outputs.Outdates(last.Hooks.Mocks)
@@ -94,17 +92,14 @@ func (c *call) readInitState() (*initState, error) {
 
 // initHooks returns what the record of an init would say of its hooks now.
 func (c *call) initHooks() *initrecord.Hooks {
-	var programs string
-	hooks := c.unit.HooksToRun("init")
-	for _, hook := range slices.Concat(hooks.Before, hooks.After) {
-		programs += fmt.Sprintf("%q %q\n", hook.Execute, *cmp.Or(hook.WorkingDir, new("")))
-	}
+	programs, forAnyCommand := c.unit.HooksToRun("init").Digests(c.unit.Purpose.Command)
 	if programs == "" {
 		return &initrecord.Hooks{}
 	}
 	_, mocks := c.unit.OutputDigests()
-	forAny := strings.ReplaceAll(programs, c.unit.Purpose.Command, "COMMAND")
-	return &initrecord.Hooks{Programs: digest.Of([]byte(programs)), ForAnyCommand: digest.Of([]byte(forAny)), Mocks: mocks}
+	return &initrecord.Hooks{
+		Programs: programs, ForAnyCommand: forAnyCommand, Mocks: mocks, LackedInputs: !c.unit.Knows(eval.Inputs),
+	}
 }
 
 // whyNeeded returns why an init has to run before a command, or "".

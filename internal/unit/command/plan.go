@@ -135,9 +135,9 @@ func (c *call) sensitiveValues() []string {
 	if names == nil {
 		return nil
 	}
-	set := c.textsSetBy(automaticFiles(c.dir).With(c.asRead().Flags()...), names)
+	set := c.setBy(automaticFiles(c.dir).With(c.asRead().Flags()...), names)
 	for _, name := range names {
-		value, _ := asParsed(set[name], declared(c.module, name)) // Most are not set by a file or a flag.
+		value, _ := asParsed(set[name].text, declared(c.module, name)) // Most are not set by a file or a flag.
 		if !value.IsNull() {
 			texts = append(texts, secret.Leaves(value)...)
 		}

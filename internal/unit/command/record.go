@@ -41,6 +41,7 @@ func (r *Runner) Record(file string, result Result) plans.Record {
 		Maker: MakerOf(r.Unit.Unit, file), State: r.stateDigests(), Mocks: r.Mocks(), Overridden: result.Overridden,
 		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt,
 	}
+	record.SetScope(result.Planned)
 	for _, denied := range result.Denied {
 		address := plans.ShowAddress(denied.Address, r.Unit.Log.Secrets())
 		record.Denied = append(record.Denied, string(denied.Action)+" "+address)
@@ -110,17 +111,20 @@ func CheckDenied(file string, record *plans.Record) error {
 // keepRecord writes the record of the plan that the call has saved.
 func (c *call) keepRecord(file string, result *Result) error {
 	// What extra_arguments override can be worked out again; what the user typed cannot.
-	all, extra := namesSetBy(c.Command, c.dir), namesSetBy(c.unit.Arguments().Of("plan"), c.dir)
+	all, extra := namesSetBy(c.asRead(), c.dir), namesSetBy(c.unit.Arguments().Of("plan"), c.dir)
 	result.Overridden = slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
 		_, isInput := c.unit.Config.Inputs[name]
 		return !isInput || extra[name]
 	})
-	result.Workspace = c.workspace()
+	result.Workspace, result.Planned = c.workspace(), c.asRead()
 	record := c.runner.Record(file, *result)
 	record.Destroy, record.LeftOut = c.Destroys(c.env), c.leftOut()
+	var copies []string
 	if c.unit.Purpose.Planned {
 		// Until the caller has recorded what it was made from, this plan counts as one that cannot be applied.
 		record.Kind = plans.Unfinished
+	} else {
+		copies = []string{datadir.LastPlanRecord(c.dataDir)}
 	}
 	if inCache := util.Abs(c.dir, util.Rel(c.unit.Dir, file)); c.runner.Dir.InCache && inCache != file &&
 		util.Within(c.unit.Dir, file) && util.IsFile(plans.RecordPath(inCache)) {
@@ -129,7 +133,7 @@ func (c *call) keepRecord(file string, result *Result) error {
 			return err
 		}
 	}
-	return plans.WriteRecord(file, record)
+	return plans.WriteRecord(file, record, copies...)
 }
 
 // CheckMaker refuses a plan that was saved for another unit. The record may be nil.

@@ -86,6 +86,8 @@ type Result struct {
 	Overridden []string
 	// Workspace is the one that a saved plan was made in, or "" if that is not known.
 	Workspace string
+	// Planned is the command that has made a saved plan.
+	Planned tfargs.Command
 	// Declared names the module's outputs after a plan or an apply that covers them all. One that it lacks is null.
 	Declared []string
 	// Manifest is the Seal of a plan, or what the record of an applied plan has of it. Saved says that one was applied.

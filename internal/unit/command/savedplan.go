@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -30,6 +31,9 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 		return nil, err
 	}
 	record, err := plans.ReadRecord(c.savedPlan)
+	if record == nil && err == nil {
+		record, err = plans.ReadRecordAt(datadir.LastPlanRecord(c.dataDir), c.savedPlan)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -89,16 +93,16 @@ func (c *call) withholdOverridden(record *plans.Record, except []string) {
 	}
 }
 
-// supply puts into the environment what the -var and -var-file of extra_arguments give these variables. A saved plan
+// supply passes on, as inputs are, what the -var and -var-file of extra_arguments give these variables. A saved plan
 // gets no such flag: old binaries refuse them, and new ones any other variable in them that differs from the plan's.
 func (c *call) supply(names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	texts := c.textsSetBy(c.unit.Arguments().Of("apply").With(c.options.Given.Flags()...), names)
+	settings := c.setBy(c.unit.Arguments().Of("apply").With(c.options.Given.Flags()...), names)
 	automatic, supplied := namesSetBy(automaticFiles(c.dir), c.dir), map[string]string{}
 	for _, name := range names {
-		text, given := texts[name]
+		set, given := settings[name]
 		if !given {
 			continue
 		}
@@ -107,9 +111,13 @@ func (c *call) supply(names []string) error {
 				"by itself would win over the value from extra_arguments; take it out of that file, or give apply a -var",
 				c.unit.File, name)
 		}
-		supplied[variablePrefix+name] = text
 		delete(c.inputs.null, name)
 		delete(c.inputs.inFile, name)
+		if set.inexact == nil {
+			supplied[variablePrefix+name] = set.text
+		} else if !automatic[name] {
+			c.inputs.inFile[name] = *set.inexact
+		}
 	}
 	c.env = envlist.With(c.env, supplied)
 	return nil

@@ -85,27 +85,42 @@ func (c *call) checkVariableFiles() error {
 	return nil
 }
 
-// textsSetBy returns what a command's -var and -var-file flags give these variables, as the text of TF_VAR_ variables.
-func (c *call) textsSetBy(command tfargs.Command, names []string) map[string]string {
-	texts := map[string]string{}
+// setting is what a -var or a -var-file gives a variable.
+type setting struct {
+	// text is that of a TF_VAR_ variable with the value.
+	text string
+	// inexact is the value if Terraform would read that text as another, and otherwise nil.
+	inexact *cty.Value
+}
+
+// setBy returns what a command's -var and -var-file flags give these variables.
+func (c *call) setBy(command tfargs.Command, names []string) map[string]setting {
+	settings := map[string]setting{}
 	for flags := command.Only("var", "var-file").Flags(); len(flags) > 0; {
 		span := tfargs.Span(flags)
 		flag := tfargs.Parse([]string{"apply"}).With(flags[:span]...)
 		flags = flags[span:]
 		if assignment, ok := flag.Value("var"); ok {
 			name, text, _ := strings.Cut(assignment, "=")
-			texts[name] = text
+			settings[name] = setting{text: text}
 			continue
 		}
 		file, _ := flag.Value("var-file")
 		values, _ := tfcode.ReadSettings(util.Abs(c.dir, file)) // Terraform names a variable that it then lacks.
 		for name, value := range values {
-			if variable := declared(c.module, name); variable != nil && slices.Contains(names, name) && !value.IsNull() {
-				texts[name] = exactText(value, *variable)
+			variable := declared(c.module, name)
+			switch {
+			case variable == nil || !slices.Contains(names, name):
+			case value.IsNull():
+				settings[name] = setting{inexact: &value}
+			case value.Type() != cty.String && !variable.ParsedAsHCL():
+				settings[name] = setting{exactText(value, *variable), &value}
+			default:
+				settings[name] = setting{text: exactText(value, *variable)}
 			}
 		}
 	}
-	return texts
+	return settings
 }
 
 // namesSetBy returns the variables that a command's -var and -var-file flags set.

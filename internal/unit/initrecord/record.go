@@ -56,6 +56,8 @@ type Hooks struct {
 	ForAnyCommand string `json:"for_any_command,omitempty"`
 	// Mocks has the dependencies whose mock outputs they were given, and may have written somewhere.
 	Mocks digest.Named `json:"mocks,omitempty"`
+	// LackedInputs says that some inputs were missing from their environment.
+	LackedInputs bool `json:"lacked_inputs,omitempty"`
 }
 
 // Configured has digests of the -backend-config in extra_arguments and in TF_CLI_ARGS, each "" for none.

@@ -251,11 +251,22 @@ var quotedPath = sync.OnceValue(func() *regexp.Regexp {
 func (u *Unit) GeneratedPaths() []string {
 	var paths []string
 	for _, block := range u.Config.Generate {
-		if !block.Disable && strings.Contains(block.Contents, "./") {
-			for _, match := range quotedPath().FindAllStringSubmatch(block.Contents, -1) {
+		for _, text := range u.GeneratedTexts(block) {
+			if !strings.Contains(text, "./") {
+				continue
+			}
+			for _, match := range quotedPath().FindAllStringSubmatch(text, -1) {
 				paths = append(paths, match[1])
 			}
 		}
 	}
 	return paths
+}
+
+// GeneratedTexts returns the contents of a generate block, or what is known of them. A disabled block has none.
+func (u *Unit) GeneratedTexts(block config.Generate) []string {
+	if block.Disable {
+		return nil
+	}
+	return append(u.PartlyKnown(block.Name, "contents"), block.Contents)
 }

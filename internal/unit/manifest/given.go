@@ -46,7 +46,7 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 	}
 	for _, block := range u.Config.Generate {
 		if !block.Disable && tfcode.IsCodeFile(filepath.Base(block.Path)) {
-			given.Generated[block.Path] = append(u.PartlyKnown(block.Name, "contents"), block.Contents)
+			given.Generated[block.Path] = u.GeneratedTexts(block)
 		}
 	}
 	return given

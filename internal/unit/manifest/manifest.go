@@ -81,10 +81,10 @@ func of(u *load.Unit, run Manifest) Manifest {
 func calledByAbsolutePath(u *load.Unit) []string {
 	var dirs []string
 	for _, block := range u.Config.Generate {
-		if block.Disable || !tfcode.IsCodeFile(filepath.Base(block.Path)) {
+		if !tfcode.IsCodeFile(filepath.Base(block.Path)) {
 			continue
 		}
-		for _, text := range append(u.PartlyKnown(block.Name, "contents"), block.Contents) {
+		for _, text := range u.GeneratedTexts(block) {
 			if !strings.Contains(text, "module") {
 				continue
 			}

@@ -19,6 +19,9 @@ import (
 // redirection matches a file that a shell is told to write.
 var redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`>\s*["']?[^\s;&|"']+`) })
 
+// assignment matches a shell variable's name and its value.
+var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w+)=["']?([^\s;&|"']+)`) })
+
 // NamedByCommands returns the files that the calls of run_cmd name, as a hook would. The result of such a call is
 // among a unit's values, so they matter only where that cannot be compared.
 func NamedByCommands(reads eval.Reads) []string {
@@ -69,6 +72,9 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 	top, inRepository := gitrepo.Root(unitDir)
 	for _, question := range []string{"$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`"} {
 		line = strings.ReplaceAll(line, question, top)
+	}
+	for _, set := range assignment().FindAllStringSubmatch(line, -1) {
+		line = strings.NewReplacer("${"+set[1]+"}", set[2], "$"+set[1]+"/", set[2]+"/").Replace(line)
 	}
 	parts := strings.FieldsFunc(line, func(r rune) bool {
 		return strings.ContainsRune(" \t\n=:,;&|<>()\"'`", r)

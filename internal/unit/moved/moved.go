@@ -156,6 +156,13 @@ func (c Call) InitialisedFor(record initrecord.Record) (isOthers, isCopy bool) {
 	other, otherErr := os.Stat(record.UnitDir)
 	own, ownErr := os.Stat(c.Unit.Dir)
 	isOthers = otherErr == nil && ownErr == nil && util.IsFile(filepath.Join(record.UnitDir, filepath.Base(c.Unit.File)))
-	return isOthers, isOthers && !os.SameFile(other, own) && util.Within(c.Unit.Dir, c.DataDir) &&
-		util.IsDir(filepath.Join(record.UnitDir, util.Rel(c.Unit.Dir, c.DataDir)))
+	if !isOthers || os.SameFile(other, own) || !util.Within(c.Unit.Dir, c.DataDir) {
+		return isOthers, false
+	}
+	theirs := filepath.Join(record.UnitDir, util.Rel(c.Unit.Dir, c.DataDir))
+	if initrecord.Read(theirs).UnitDir == c.Unit.Dir {
+		// The two folders have been swapped, so each has moved.
+		return false, false
+	}
+	return true, util.IsDir(theirs)
 }

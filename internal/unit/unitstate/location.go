@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -43,7 +44,7 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 	}
 	// Once it is generated, the block says it all, and an override file may have changed it.
 	isOverridden := module != nil && module.Backend != nil && module.Backend.Overrides
-	if state != nil && (state.Generate == nil || !u.IsFilled && !isOverridden) {
+	if state != nil && (state.Generate == nil || !u.IsFilled && !isOverridden && !isSkipped(u, state.Generate)) {
 		effective.Type = state.Backend
 		maps.Copy(effective.Values, state.Config)
 	}
@@ -65,6 +66,16 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 		maps.Copy(effective.Values, settings)
 	}
 	return effective, u.Knows(eval.RemoteState) && !u.LacksProgram() && !u.ArgumentsNeedOutputs("init")
+}
+
+// isSkipped reports whether a unit's or its local module's own file takes the place of the generated backend.
+func isSkipped(u *load.Unit, file *config.BackendFile) bool {
+	place := u.Located()
+	if file.IfExists != "skip" || place == nil {
+		return false
+	}
+	module := cmp.Or(place.Source.LocalModuleDir(), u.Dir)
+	return util.IsFile(util.Abs(u.Dir, file.Path)) || util.IsFile(util.Abs(module, file.Path))
 }
 
 // UsedBackend returns the backend that a command uses in a unit with a Place, and whether that can be told. Only

@@ -67,3 +67,13 @@ func storedState(ctx context.Context, u *load.Unit, typed tfargs.Command) (tfsta
 	}
 	return Read(ctx, store, store.Workspace)
 }
+
+// IsAnother reports whether a version is known to be of another state than the one that a command would use. It may be
+// nil.
+func IsAnother(ctx context.Context, u *load.Unit, typed tfargs.Command, version *tfstate.Version) bool {
+	if version == nil {
+		return false
+	}
+	own, err := storedState(ctx, u, typed)
+	return (err == nil || errors.Is(err, remote.ErrNoState)) && own.Version.Lineage != version.Lineage
+}

@@ -21,7 +21,7 @@ func redacting(process Process) func(string) string {
 				_, content, _ := strings.Cut(header, "=")
 				own.AddWhole(strings.TrimSpace(header), strings.TrimSpace(content))
 			}
-		case len(value) >= minLength && (secret.IsName(name) || strings.HasSuffix(strings.ToUpper(name), "_KEY")):
+		case len(value) >= minLength && secret.IsVariable(name):
 			own.Add(value)
 		}
 	}
