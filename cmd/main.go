@@ -49,9 +49,6 @@ func Main() int {
 	if err := commands.Start(inv, &process); err != nil {
 		return endEarly(err)
 	}
-	if inv.Many() {
-		useHugePages()
-	}
 	defer watchdog.Stop()
 	ctx, finishTelemetry, err := startTelemetry(interruptible(process.Runner), inv, process.Log)
 	if err != nil {

@@ -141,8 +141,7 @@ func launch(ctx context.Context, path string, c Command) (*child, relays, error)
 		priority.Apply(ctx, cmd.Process.Pid)
 	}
 	if err == nil && watched {
-		started.unwatch = watchdog.Watch(cmd.Process.Pid)
-		started.undrain = watchdog.Drain(inodes(cmd.ExtraFiles))
+		started.unwatch, started.undrain = watchdog.Watch(cmd.Process.Pid, inodes(cmd.ExtraFiles)...)
 	}
 	outputs.closeChildEnds()
 	if err != nil {

@@ -195,6 +195,9 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 // dropOlderPlans removes the plans that --out-dir has for a unit at other places than the one that its new plan takes:
 // where the user's own -out has the last word, and where a run on one unit and one over many differ.
 func (a *planAction) dropOlderPlans(ctx context.Context, t *schedule.Task) error {
+	if a.Plans.OutDir == "" {
+		return nil
+	}
 	var older []string
 	single := changeset.PlanFile(a.Plans.OutDir, ".")
 	for _, file := range append(a.plansFromMany(t.Node), single, a.planFile(t.Node)) {
@@ -202,7 +205,7 @@ func (a *planAction) dropOlderPlans(ctx context.Context, t *schedule.Task) error
 			older = append(older, file)
 		}
 	}
-	if a.Plans.OutDir == "" || older == nil {
+	if older == nil {
 		return nil
 	}
 	var err error

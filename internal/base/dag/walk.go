@@ -17,7 +17,7 @@ type Walk struct {
 	IgnoreFailures bool
 	// FailFast starts nothing more after the first failure.
 	FailFast bool
-	// Visit does a node's work and reports whether it succeeded. Each call has a goroutine of its own.
+	// Visit does a node's work and reports whether it succeeded. Calls run at the same time.
 	Visit func(node string) (ok bool)
 	// Skipped is told of each node that is never started, on Run's goroutine. blockedBy is the direct dependency, first
 	// by name, that failed or did not start. It is "" when only FailFast, cancellation or a cycle held the node back.
@@ -38,8 +38,9 @@ func (w Walk) Run(ctx context.Context, g Graph) {
 	s := &walking{
 		Walk: w, queue: newQueue(g, w.IgnoreOrder), returns: make(chan returned, 2*len(g)), busy: map[string]int{},
 		ahead: map[string]context.CancelFunc{}, ended: map[string]bool{}, doomed: map[string]bool{},
-		after: map[string][]string{},
+		after: map[string][]string{}, idle: make(chan func() returned),
 	}
+	defer close(s.idle)
 	if w.Ahead != nil {
 		s.offers = slices.Clone(s.queue.order)
 	}
@@ -61,6 +62,8 @@ type walking struct {
 	Walk
 	queue   *queue
 	returns chan returned
+	// idle hands a call to a goroutine that has finished its last.
+	idle chan func() returned
 	// busy counts the calls of Visit and Ahead that are under way, by node.
 	busy map[string]int
 	// ahead has what cancels each call of Ahead that is under way.
@@ -105,7 +108,7 @@ func (s *walking) start(ctx context.Context) {
 		}
 		early, cancel := context.WithCancel(ctx)
 		s.ahead[node], s.busy[node], room = cancel, 1, room-1
-		go func() { s.returns <- returned{node: node, wasAhead: true, after: s.Ahead(early, node)} }()
+		s.call(func() returned { return returned{node: node, wasAhead: true, after: s.Ahead(early, node)} })
 	}
 }
 
@@ -121,8 +124,21 @@ func (s *walking) visit(ctx context.Context, node string) bool {
 		return false
 	}
 	s.busy[node]++
-	go func() { s.returns <- returned{node: node, ok: s.Visit(node)} }()
+	s.call(func() returned { return returned{node: node, ok: s.Visit(node)} })
 	return true
+}
+
+// call makes a call on another goroutine. It prefers a used one, whose stack need not grow again.
+func (s *walking) call(do func() returned) {
+	select {
+	case s.idle <- do:
+	default:
+		go func() {
+			for ; do != nil; do = <-s.idle {
+				s.returns <- do()
+			}
+		}()
+	}
 }
 
 func (s *walking) note(r returned) {

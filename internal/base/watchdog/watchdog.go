@@ -6,7 +6,6 @@
 package watchdog
 
 import (
-	"fmt"
 	"io"
 	"os/exec"
 	"strconv"
@@ -37,6 +36,8 @@ var running struct {
 	sync.Mutex
 	shell *exec.Cmd
 	input io.WriteCloser
+	// unsent has the lines that can wait for the next write, since each write wakes the shell.
+	unsent []byte
 }
 
 func shellCommand(script string) *exec.Cmd {
@@ -64,33 +65,45 @@ func Start() error {
 	return err
 }
 
-// Watch puts a process in the care of the watchdog, if that is running, until release is called. Call it when the
-// process has ended or has been told to stop; calling it again does nothing.
-func Watch(pid int) (release func()) { return list(strconv.Itoa(pid)) }
-
-// Drain has pipes emptied if this process is killed before release is called, so that no program blocks on them. They
-// are named by their inodes, and found in /proc as descriptor 3 or 4 of any process.
-func Drain(inodes []uint64) (release func()) {
-	if len(inodes) == 0 {
-		return func() {}
+// Watch puts a process in the care of the watchdog, if that is running. Call release when the process has ended or has
+// been told to stop; calling it again does nothing.
+//
+// Until drained is called, its pipes are emptied if this process is killed, so that no program blocks on them. They are
+// named by their inodes, and found in /proc as descriptor 3 or 4 of any process.
+func Watch(pid int, pipes ...uint64) (release, drained func()) {
+	running.Lock()
+	input := running.input
+	running.Unlock()
+	process, inodes := strconv.Itoa(pid), ":"
+	for _, inode := range pipes {
+		inodes += strconv.FormatUint(inode, 10) + ":"
 	}
-	entry := ":"
-	for _, inode := range inodes {
-		entry += strconv.FormatUint(inode, 10) + ":"
+	drained = func() {}
+	if len(pipes) > 0 {
+		tell(input, "+ "+inodes, false)
+		drained = func() { tell(input, "- "+inodes, false) }
 	}
-	return list(entry)
+	tell(input, "+ "+process, true)
+	return sync.OnceFunc(func() { tell(input, "- "+process, true) }), drained
 }
 
-func list(entry string) (release func()) {
+// tell gives a line to the watchdog with this input, unless that has stopped.
+func tell(input io.Writer, line string, isUrgent bool) {
 	running.Lock()
 	defer running.Unlock()
-	input := running.input
-	if input == nil {
-		return func() {}
+	if running.input == nil || running.input != input {
+		return
 	}
-	// A short write to a pipe is atomic. One fails only if the watchdog is gone, and the program can do without.
-	_, _ = fmt.Fprintln(input, "+", entry)
-	return sync.OnceFunc(func() { _, _ = fmt.Fprintln(input, "-", entry) })
+	running.unsent = append(append(running.unsent, line...), '\n')
+	if isUrgent {
+		send()
+	}
+}
+
+// send writes the unsent lines. That fails only if the watchdog is gone, and the programs can do without.
+func send() {
+	_, _ = running.input.Write(running.unsent)
+	running.unsent = running.unsent[:0]
 }
 
 // Stop ends the watchdog and waits for it, so that no zombie stays where nothing reaps orphans. Processes that are
@@ -99,6 +112,7 @@ func Stop() {
 	running.Lock()
 	defer running.Unlock()
 	if running.shell != nil {
+		send()
 		_, _ = running.input.Close(), running.shell.Wait()
 		running.shell, running.input = nil, nil
 	}

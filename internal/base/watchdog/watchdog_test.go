@@ -19,7 +19,8 @@ func TestOnlyWhatIsStillWatchedIsSignalled(t *testing.T) {
 	for range 5 {
 		program := exec.CommandContext(t.Context(), "sleep", "1000")
 		require.NoError(t, program.Start())
-		programs, releases = append(programs, program), append(releases, watchdog.Watch(program.Process.Pid))
+		release, _ := watchdog.Watch(program.Process.Pid)
+		programs, releases = append(programs, program), append(releases, release)
 	}
 	for _, i := range []int{2, 0, 4, 2} {
 		releases[i]()

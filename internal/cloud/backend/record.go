@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
@@ -80,8 +81,8 @@ func Recorded(dataDir string) (Config, error) {
 	}
 	var file struct {
 		Backend struct {
-			Type   string                  `json:"type"`
-			Config ctyjson.SimpleJSONValue `json:"config"`
+			Type   string                   `json:"type"`
+			Config map[string]recordedValue `json:"config"`
 		} `json:"backend"`
 	}
 	// The decoder's error could quote a secret.
@@ -89,8 +90,27 @@ func Recorded(dataDir string) (Config, error) {
 		return Config{}, fmt.Errorf("%s is no backend record: delete it and run init", path)
 	}
 	recorded := Config{Type: file.Backend.Type}
-	if config := file.Backend.Config.Value; isSet(config) && isObject(config) {
-		recorded.Values = config.AsValueMap()
+	for key, value := range file.Backend.Config {
+		if recorded.Values == nil {
+			recorded.Values = map[string]cty.Value{}
+		}
+		recorded.Values[key] = value.Value
 	}
 	return recorded, nil
+}
+
+// recordedValue is a setting in Terraform's record. Nearly all are null or strings, for which cty's decoder is slow.
+type recordedValue struct{ ctyjson.SimpleJSONValue }
+
+func (v *recordedValue) UnmarshalJSON(text []byte) error {
+	var plain *string
+	switch {
+	case json.Unmarshal(text, &plain) != nil:
+		return v.SimpleJSONValue.UnmarshalJSON(text)
+	case plain == nil:
+		v.Value = cty.NullVal(cty.DynamicPseudoType)
+	default:
+		v.Value = cty.StringVal(*plain)
+	}
+	return nil
 }

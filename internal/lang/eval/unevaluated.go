@@ -6,11 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 	"github.com/terragrunt/terragrunt/internal/lang/funcs"
 	"github.com/terragrunt/terragrunt/util"
@@ -129,9 +127,9 @@ func (f *frame) noteFileArgument(node hclsyntax.Node) {
 // noteTemplateReads notes the files that a template names, which is not rendered while its variables are unknown. It
 // does not look into further templates.
 func (f *frame) noteTemplateReads(file string) {
-	text, _ := fsread.File(file) // The unit reports a template that is missing or broken.
-	template, diags := hclsyntax.ParseTemplate(text, file, hcl.InitialPos)
-	if diags.HasErrors() {
+	text, _ := hclfile.Source(file) // The unit reports a template that is missing or broken.
+	template, err := hclfile.ParseTemplate(file, text)
+	if err != nil {
 		return
 	}
 	hclfile.Visit(template, func(node hclsyntax.Node) {

@@ -145,7 +145,7 @@ func (f *fixture) try() error {
 	if err := Sync(context.Background(), f.SyncRequest); err != nil {
 		return err
 	}
-	return Generate(f.Place.Run, true, f.blocks)
+	return Generate(f.Place.Root, f.Place.Run, f.blocks)
 }
 
 // run returns the files of the cache.

@@ -205,14 +205,14 @@ func (e *estate) plan(f *fixture) (files, error) {
 		defer fileEdit{"append", "patched.txt", "fetch"}.apply(f.Place.Run, e.outside)
 		return fetch()
 	}
-	if f.HasInitHooks && NeedsGenerating(f.Place.Run, true, f.blocks) && util.IsDir(f.Place.Run) {
+	if f.HasInitHooks && NeedsGenerating(f.Place.Root, f.Place.Run, f.blocks) && util.IsDir(f.Place.Run) {
 		require.NoError(e.t, RequireInit(f.Place.Run))
 	}
 	err := f.try()
 	if f.Update = false; err != nil {
 		return nil, err
 	}
-	require.False(e.t, NeedsGenerating(f.Place.Run, true, f.blocks))
+	require.False(e.t, NeedsGenerating(f.Place.Root, f.Place.Run, f.blocks))
 	run := func(hook string, edits []fileEdit) {
 		f.edit(Hook(hook), func() {
 			for _, edit := range edits {

@@ -60,11 +60,11 @@ func GeneratedPaths(files []File) []string {
 	return paths
 }
 
-// Generate writes files, leaving alone those that are already right. If runDir is in the cache, what earlier calls
-// wrote there does not count as existing, and goes unless it is written again. So pass all of a unit's files in one
-// call, after Sync and under the same Lock.
-func Generate(runDir string, inCache bool, files []File) error {
-	g, err := decide(runDir, inCache, files)
+// Generate writes files, leaving alone those that are already right. root is the cache folder around runDir, or "". In
+// a cache, what earlier calls wrote does not count as existing, and goes unless it is written again. So pass all of a
+// unit's files in one call, after Sync and under the same Lock.
+func Generate(root, runDir string, files []File) error {
+	g, err := decide(root, runDir, files)
 	if err != nil {
 		return err
 	}
@@ -80,14 +80,14 @@ func Generate(runDir string, inCache bool, files []File) error {
 }
 
 // NeedsGenerating reports whether Generate would change a file. It is false if Generate would fail.
-func NeedsGenerating(runDir string, inCache bool, files []File) bool {
-	g, err := decide(runDir, inCache, files)
+func NeedsGenerating(root, runDir string, files []File) bool {
+	g, err := decide(root, runDir, files)
 	return err == nil && (len(g.ledger.others(g.outcomes)) > 0 || slices.ContainsFunc(g.outcomes, outcome.differs))
 }
 
 // IsGenerated reports whether Generate would succeed and have nothing to do.
-func IsGenerated(runDir string, inCache bool, files []File) bool {
-	g, err := decide(runDir, inCache, files)
+func IsGenerated(root, runDir string, files []File) bool {
+	g, err := decide(root, runDir, files)
 	isOpen := func(o outcome) bool {
 		isUnlisted := o.name != "" && (!slices.Contains(g.ledger.Files, o.name) || o.file.IfExists == skip && !o.stays)
 		return isUnlisted || o.differs()
@@ -114,10 +114,10 @@ type outcome struct {
 }
 
 // decide goes through the blocks in order, and changes nothing.
-func decide(runDir string, inCache bool, files []File) (generation, error) {
+func decide(root, runDir string, files []File) (generation, error) {
 	g := generation{ledger: new(ledger)}
-	if inCache {
-		g.ledger = loadLedger(cacheRoot(runDir))
+	if root != "" {
+		g.ledger = loadLedger(root)
 	}
 	for _, f := range files {
 		err := f.validate()

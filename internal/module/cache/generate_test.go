@@ -31,7 +31,7 @@ func TestGenerateOverAnExistingFile(t *testing.T) {
 			dir := t.TempDir()
 			write(t, dir, files{"f.txt": test.existing})
 			test.block.Path, test.block.Contents = "f.txt", "new"
-			if err := Generate(dir, false, []File{test.block}); test.problem == "" {
+			if err := Generate("", dir, []File{test.block}); test.problem == "" {
 				require.NoError(t, err)
 			} else {
 				require.ErrorContains(t, err, test.problem)

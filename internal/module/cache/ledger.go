@@ -24,16 +24,6 @@ type ledger struct {
 	root string
 }
 
-// cacheRoot returns the folder that Sync filled for runDir, or runDir if there is none.
-func cacheRoot(runDir string) string {
-	for dir := runDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if util.IsFile(filepath.Join(dir, syncRecordName)) {
-			return dir
-		}
-	}
-	return runDir
-}
-
 // cacheName returns the name by which the records of root know a file, whatever links lead to its folder.
 func cacheName(root, file string) string {
 	plain := file != root && util.Within(root, file)

@@ -12,8 +12,8 @@ import (
 
 // CopyLockFile copies the run folder's .terraform.lock.hcl to the unit folder, if there is one and it differs.
 // A link in the unit folder is written through, as it is how units share one lock file. The caller holds Lock.
-func CopyLockFile(runDir, unitDir string) error {
-	cached := filepath.Join(runDir, lockFileName)
+func CopyLockFile(place Place, unitDir string) error {
+	cached := filepath.Join(place.Run, lockFileName)
 	data, err := fsread.File(cached)
 	if err != nil {
 		return ignoreMissing(err)
@@ -27,8 +27,7 @@ func CopyLockFile(runDir, unitDir string) error {
 	}
 
 	// The cache's file now counts as a copy of the unit's, so it goes when the user deletes that.
-	root := cacheRoot(runDir)
-	recordPath, name := filepath.Join(root, syncRecordName), cacheName(root, cached)
+	recordPath, name := filepath.Join(place.Root, syncRecordName), cacheName(place.Root, cached)
 	r := loadRecord(recordPath)
 	sum := sha256.Sum256(data)
 	now := content{Sum: digest(sum[:])}

@@ -127,7 +127,7 @@ func (r record) save(path string) error {
 // saveOver writes r unless the same is on disk already, as old. A few small files whose stamps have only now settled
 // are not worth a write: reading them again costs less.
 func (r record) saveOver(old record, path string) error {
-	const fewFiles, smallFile = 4, 64 << 10
+	const fewFiles = 4
 	restamped := 0
 	same := func(now, before content) bool {
 		if now.Stamp != before.Stamp {

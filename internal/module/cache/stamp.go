@@ -36,6 +36,9 @@ type content struct {
 	Sum   digest
 }
 
+// smallFile is the size up to which reading a file costs little more than opening it.
+const smallFile = 64 << 10
+
 // refresh returns the content of the file at path, reading it only if info does not match c.
 func (c content) refresh(path string, info fs.FileInfo) (content, error) {
 	current := stampOf(info)
@@ -44,6 +47,11 @@ func (c content) refresh(path string, info fs.FileInfo) (content, error) {
 	}
 	if !isSettled(current.Changed) {
 		current = stamp{}
+	}
+	if info.Size() <= smallFile {
+		text, err := fsread.File(path)
+		sum := sha256.Sum256(text)
+		return content{Stamp: current, Sum: digest(sum[:])}, err
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -205,18 +205,18 @@ func TestLockFiles(t *testing.T) {
 	assert.Equal(t, "extended", f.run()[lockFileName])
 
 	require.NoError(t, os.Symlink("../shared", filepath.Join(f.UnitDir, lockFileName)))
-	require.NoError(t, CopyLockFile(f.Place.Run, f.UnitDir))
+	require.NoError(t, CopyLockFile(f.Place, f.UnitDir))
 	assert.Equal(t, "extended", read(t, f.dir)["shared"])
 	write(t, f.dir, files{"shared": "unit"})
 	assert.Equal(t, "unit", f.run()[lockFileName])
-	assert.NoError(t, CopyLockFile(t.TempDir(), f.UnitDir))
+	assert.NoError(t, CopyLockFile(Place{Run: t.TempDir()}, f.UnitDir))
 }
 
 func TestLockFileThatWasCopiedBackNeedsNoWrite(t *testing.T) {
 	f := newFixture(t, t.TempDir(), "../module", files{"module/main.tf": ""})
 	f.run()
 	write(t, f.Place.Run, files{lockFileName: "from init"})
-	require.NoError(t, CopyLockFile(f.Place.Run, f.UnitDir))
+	require.NoError(t, CopyLockFile(f.Place, f.UnitDir))
 	f.Seen = &Seen{}
 	assert.Equal(t, "from init", f.run()[lockFileName])
 	assert.False(t, f.Seen.Changed)

@@ -80,8 +80,11 @@ func (h History) homes(address string) []string {
 	var homes []string
 	for _, dir := range dirs {
 		for _, other := range slices.Compact([]string{configured, address}) {
+			if dir == u.Dir && other == address {
+				continue
+			}
 			parsed, err := source.Parse(cmp.Or(other, dir), dir)
-			if err != nil || dir == u.Dir && other == address {
+			if err != nil {
 				continue
 			}
 			home := cache.Locate(u.DownloadDir(), dir, parsed)

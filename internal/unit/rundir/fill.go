@@ -122,7 +122,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 func (d *Dir) refill(ctx context.Context, how filling) error {
 	putsBack := how.update || len(how.undo) > 0 || how.regenerate || how.replaces
 	mustBeAlone := func() bool {
-		how.isGenerated = !putsBack && cache.IsGenerated(d.Run, d.InCache, d.files)
+		how.isGenerated = !putsBack && cache.IsGenerated(d.cacheRoot(), d.Run, d.files)
 		return !d.isHeldForUs(d.useLock()) && !how.isGenerated && (putsBack || d.needsGenerating())
 	}
 	unlock, err := d.acquire(ctx, d.setupLock(), func(ctx context.Context, lock string) (unlock func(), err error) {
@@ -136,14 +136,22 @@ func (d *Dir) refill(ctx context.Context, how filling) error {
 	return d.write(ctx, how)
 }
 
-func (d *Dir) needsGenerating() bool { return cache.NeedsGenerating(d.Run, d.InCache, d.files) }
+// cacheRoot returns the cache folder around the run folder, or "" for a unit that runs in its own.
+func (d *Dir) cacheRoot() string {
+	if d.InCache {
+		return d.Root
+	}
+	return ""
+}
+
+func (d *Dir) needsGenerating() bool { return cache.NeedsGenerating(d.cacheRoot(), d.Run, d.files) }
 
 // generatesOutsideCache reports whether a fill would change a file in one of the user's folders.
 func (d *Dir) generatesOutsideCache() bool {
 	outside := slices.DeleteFunc(slices.Clone(d.files), func(file cache.File) bool {
 		return d.InCache && util.Within(d.Root, util.Abs(d.Run, file.Path))
 	})
-	return cache.NeedsGenerating(d.Run, false, outside)
+	return cache.NeedsGenerating("", d.Run, outside)
 }
 
 // write is refill for a caller that holds the setup lock.
@@ -169,7 +177,7 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 	if how.isGenerated && !d.seen.Changed {
 		return nil
 	}
-	if err := cache.Generate(d.Run, d.InCache, d.files); err != nil {
+	if err := cache.Generate(d.cacheRoot(), d.Run, d.files); err != nil {
 		return fmt.Errorf("%s: %w", d.Unit.File, err)
 	}
 	d.neverSettles = how.isAlone && d.needsGenerating()
@@ -281,5 +289,5 @@ func (d *Dir) CopyLockFile() error {
 	if wanted := d.Unit.Terraform().CopyTerraformLockFile; !d.InCache || wanted != nil && !*wanted {
 		return nil
 	}
-	return cache.CopyLockFile(d.Run, d.Unit.Dir)
+	return cache.CopyLockFile(d.Place.Place, d.Unit.Dir)
 }
