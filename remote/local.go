@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -19,9 +20,10 @@ type localBackend struct {
 }
 
 func openLocal(config reader) localBackend {
+	kind := backend.KindOf("local")
 	return localBackend{
-		path:         util.Abs(config.dir, cmp.Or(config.text("path"), localStateFile)),
-		workspaceDir: util.Abs(config.dir, cmp.Or(config.text("workspace_dir"), "terraform.tfstate.d")),
+		path:         util.Abs(config.dir, cmp.Or(config.text("path"), kind.Default("path"))),
+		workspaceDir: util.Abs(config.dir, cmp.Or(config.text("workspace_dir"), kind.Default("workspace_dir"))),
 	}
 }
 

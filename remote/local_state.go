@@ -80,7 +80,8 @@ func (s *localState) Lock(context.Context) error {
 
 func (s *localState) Unlock(context.Context) error {
 	file := s.held
-	if s.held = nil; file == nil {
+	s.held = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

@@ -17,6 +17,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/auth"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -197,7 +198,7 @@ func (a *ahead) madeFrom(j job, u *load.Unit) (manifest.Entries, error) {
 	for _, file := range generated {
 		entries["generated "+file.Path] = file.Contents
 	}
-	lock, _ := fsread.File(filepath.Join(u.Dir, ".terraform.lock.hcl")) // There may be none.
+	lock, _ := fsread.File(filepath.Join(u.Dir, tfcode.LockFile)) // There may be none.
 	entries["run"] = fmt.Sprintf("%q %q %q %t", place.Run, place.Source.Query, lock, u.HasHooksBefore(j.command.Name))
 	if state := u.Config.RemoteState; state != nil {
 		entries["backend"] = state.Backend + plans.Digest(cty.ObjectVal(state.Config))

@@ -195,7 +195,8 @@ func (a *applyAction) plannedFlags() []string {
 		if p.Record.Reviewed == nil || p.Removed {
 			continue
 		}
-		if flags = review.ShownFlags(p); p.Failed() {
+		flags = review.ShownFlags(p)
+		if p.Failed() {
 			break
 		}
 	}

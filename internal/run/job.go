@@ -218,7 +218,8 @@ func (r *run) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runn
 	if err != nil {
 		return nil, beforeCommand(u.Unit, *j, err)
 	}
-	if runner.Early = early; j.draft != nil {
+	runner.Early = early
+	if j.draft != nil {
 		j.draft.Settle(ctx, runner, j.command)
 	}
 	if j.Commit == "" {

@@ -75,17 +75,21 @@ func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (
 	if err != nil {
 		return Outcome{}, err
 	}
-	r.spareStatesInUse(ctx, tasks)
+	states := stateChecks{
+		session: s, queue: queue, command: r.command, purpose: r.purposeOfMany(), members: r.members,
+		destroying: r.destroying, appliesDestroyPlan: r.appliesDestroyPlan,
+	}
+	states.spareStatesInUse(ctx, tasks)
 	units := r.orderUnits(ctx, tasks)
 	if pipe := r.command.WithEnv(s.Env).PipedVarFile(); pipe != "" && len(units.Order) > 1 {
 		return Outcome{}, fmt.Errorf("nothing was run: the -var-file %s is a pipe, which only the first of %s could read; "+
 			"write it to a file", pipe, tree.Count(len(units.Order)))
 	}
-	r.stopRenamed(ctx, units)
-	if err := r.checkLeftovers(ctx, units); err != nil {
+	states.stopRenamed(ctx, units)
+	if err := states.checkLeftovers(ctx, units); err != nil {
 		return Outcome{}, err
 	}
-	if err := r.claimStates(ctx, units); err != nil {
+	if err := states.claimStates(ctx, units); err != nil {
 		return Outcome{}, err
 	}
 	if agreed, err := r.confirmDestroy(ctx, units); err != nil || !agreed {
@@ -166,4 +170,10 @@ func (r *run) walk(ctx context.Context, units *schedule.Schedule, action action)
 		scheduler.Ahead = r.ahead.work
 	}
 	scheduler.Run(ctx, units)
+}
+
+func (r *run) purposeOfMany() load.Purpose {
+	purpose := load.PurposeOf(r.Args...)
+	purpose.Many = true
+	return purpose
 }

@@ -93,7 +93,8 @@ func (r *run) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*receipt
 			}
 			changed = append(changed, configured.Differing(record.Configured)...)
 		}
-		if verdict.Reasons = manifest.Shown(changed); len(changed) == 0 {
+		verdict.Reasons = manifest.Shown(changed)
+		if len(changed) == 0 {
 			return verdict.Receipt, nil
 		}
 	} else if verdict.Receipt != nil {

@@ -8,18 +8,32 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
+// stateChecks looks at the states of a run's units before any of them starts.
+type stateChecks struct {
+	session    *Session
+	queue      *tree.Queue
+	command    tfargs.Command
+	purpose    load.Purpose
+	members    *generate.Members
+	destroying bool
+	// appliesDestroyPlan is the run's.
+	appliesDestroyPlan func(context.Context, *schedule.Task) bool
+}
+
 // claimStates refuses, before a run over many changes anything, two units with one state: those that run, and those
 // whose outputs they read. A state that cannot be located yet is claimed in its unit's turn.
-func (r *run) claimStates(ctx context.Context, units *schedule.Schedule) error {
-	if !r.queue.Many || !r.command.ChangesState() || r.session.Settings.State.AllowShared {
+func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) error {
+	if !c.queue.Many || !c.command.ChangesState() || c.session.Settings.State.AllowShared {
 		return nil
 	}
 	var nodes []*tree.Node
 	for _, t := range units.Tasks {
-		outline := r.queue.Outline(t.Node)
+		outline := c.queue.Outline(t.Node)
 		if !units.Runs(t.Dir) || outline.Skip {
 			continue
 		}
@@ -30,35 +44,34 @@ func (r *run) claimStates(ctx context.Context, units *schedule.Schedule) error {
 			}
 		}
 	}
-	purpose := r.purposeOfMany()
 	tree.Each(tree.ByPath(nodes), func(_ int, node *tree.Node) {
-		if u := r.session.Survey(ctx, node.Ref, purpose); u != nil {
-			unitstate.Claim(ctx, u, r.command, u.CodeAtHand(), units.Runs(node.Dir))
+		if u := c.session.Survey(ctx, node.Ref, c.purpose); u != nil {
+			unitstate.Claim(ctx, u, c.command, u.CodeAtHand(), units.Runs(node.Dir))
 		}
 	})
-	return r.session.CheckStates()
+	return c.session.CheckStates()
 }
 
 // checkLeftovers refuses to destroy a unit that has left its stack while another unit has its state, as after a block
 // has got a new path. The two are seldom in one run, and the user has been advised to destroy the first.
-func (r *run) checkLeftovers(ctx context.Context, units *schedule.Schedule) error {
-	if r.command.Name != "apply" && r.command.Name != "destroy" || r.session.Settings.State.AllowShared {
+func (c stateChecks) checkLeftovers(ctx context.Context, units *schedule.Schedule) error {
+	if c.command.Name != "apply" && c.command.Name != "destroy" || c.session.Settings.State.AllowShared {
 		return nil
 	}
 	for _, t := range units.Tasks {
 		// A run over many that applies destroy plans is one that destroys.
-		mayDestroy := r.destroying || !r.queue.Many
-		if !units.Runs(t.Dir) || t.Removed || !mayDestroy || r.members.Check(ctx, t.File) == nil {
+		mayDestroy := c.destroying || !c.queue.Many
+		if !units.Runs(t.Dir) || t.Removed || !mayDestroy || c.members.Check(ctx, t.File) == nil {
 			continue
 		}
-		location := r.locationOf(ctx, t.Node)
-		if location == "" || !r.destroying && !r.appliesDestroyPlan(ctx, t) {
+		location := c.locationOf(ctx, t.Node)
+		if location == "" || !c.destroying && !c.appliesDestroyPlan(ctx, t) {
 			continue
 		}
-		others := r.session.Tree(r.purposeOfMany()).UnitsBelow(generate.Surroundings(t.File))
+		others := c.session.Tree(c.purpose).UnitsBelow(generate.Surroundings(t.File))
 		isHeir := make([]bool, len(others))
 		tree.Each(others, func(i int, other *tree.Node) {
-			isHeir[i] = other.Dir != t.Dir && r.locationOf(ctx, other) == location && r.members.Check(ctx, other.File) == nil
+			isHeir[i] = other.Dir != t.Dir && c.locationOf(ctx, other) == location && c.members.Check(ctx, other.File) == nil
 		})
 		if i := slices.Index(isHeir, true); i >= 0 {
 			return fmt.Errorf("nothing was destroyed: %s is no longer in its stack file, and %s now has its state, %s; "+

@@ -103,7 +103,8 @@ func (s *walking) start(ctx context.Context) {
 	}
 	for len(s.offers) > 0 && s.queue.idle() && !s.isStopped(ctx) && hasSlot(s.Parallelism) && hasSlot(s.AheadBelow) {
 		node := s.offers[0]
-		if s.offers = s.offers[1:]; s.queue.waiting[node] == 0 || s.doomed[node] {
+		s.offers = s.offers[1:]
+		if s.queue.waiting[node] == 0 || s.doomed[node] {
 			continue
 		}
 		early, cancel := context.WithCancel(ctx)

@@ -104,7 +104,7 @@ func (c *cover) hideSettings() {
 }
 
 // Words returns a copy of a command line that is fit for a log. It hides the value of every -var, the secrets in every
-// -backend-config, and credentials in URLs.
+// -backend-config, the value of a flag with a secret's name, and credentials in URLs.
 func Words(words []string) []string {
 	shown := slices.Clone(words)
 	for i, word := range words {
@@ -112,10 +112,20 @@ func Words(words []string) []string {
 			word = flag + "=" + hideAssignment(flag, assignment)
 		} else if i > 0 && takesAssignment(words[i-1]) {
 			word = hideAssignment(words[i-1], word)
+		} else if i > 0 && isSecretFlag(words[i-1]) {
+			word = Hidden
+		} else if joined && isSecretFlag(flag) {
+			word = flag + "=" + Hidden
 		}
 		shown[i] = URL(word)
 	}
 	return shown
+}
+
+// isSecretFlag reports whether a word is a flag with a secret's name and without its value, such as --password.
+func isSecretFlag(word string) bool {
+	name := strings.ReplaceAll(strings.TrimLeft(word, "-"), "-", "_")
+	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && IsName(name)
 }
 
 func takesAssignment(flag string) bool {

@@ -81,24 +81,7 @@ func (p *Program) End(code int, failure error) {
 	p.span.End(&failure)
 }
 
-// Args returns the attribute for a command line. Beyond what a log would hide, it hides the word after a flag that has
-// a secret's name, since the arguments of hooks and of run_cmd are in no log.
+// Args returns the attribute for a command line, without its secrets.
 func Args(words []string) Attribute {
-	shown := secret.Words(words)
-	for i := 1; i < len(words); i++ {
-		flag := words[i-1]
-		if strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesSecret(flag) {
-			shown[i] = secret.Hidden
-		}
-	}
-	for i, word := range shown {
-		if flag, _, joined := strings.Cut(word, "="); joined && strings.HasPrefix(flag, "-") && namesSecret(flag) {
-			shown[i] = flag + "=" + secret.Hidden
-		}
-	}
-	return Text("args", "["+strings.Join(shown, " ")+"]")
-}
-
-func namesSecret(flag string) bool {
-	return secret.IsName(strings.ReplaceAll(strings.TrimLeft(flag, "-"), "-", "_"))
+	return Text("args", "["+strings.Join(secret.Words(words), " ")+"]")
 }

@@ -14,6 +14,8 @@ type Kind struct {
 	OptIn bool
 	// BucketKey is the key that names that storage.
 	BucketKey string
+	// OneWorkspace says that the backend has no workspace but the default.
+	OneWorkspace bool
 
 	// noCreationKey is the key that keeps a bootstrap from creating the bucket.
 	noCreationKey string
@@ -46,6 +48,9 @@ type Kind struct {
 
 // KindOf returns the row of a type of backend. An unknown type has the zero row, which leaves all to Terraform.
 func KindOf(name string) Kind { return kinds[name] }
+
+// Default returns what Terraform uses for a location key that is not set, or "".
+func (k Kind) Default(key string) string { return k.defaults[key] }
 
 func (k Kind) locatesState(key string) bool {
 	if k.locationKeys == nil {
@@ -130,7 +135,7 @@ var kinds = map[string]Kind{
 		terraformVariables: []string{"ARM_ENDPOINT", "ARM_METADATA_HOSTNAME", "ARM_CUSTOMER_PROVIDED_KEY"},
 		directObstacle:     azureObstacle,
 	},
-	"http": {locate: locateHTTP, locationKeys: []string{"address"}},
+	"http": {OneWorkspace: true, locate: locateHTTP, locationKeys: []string{"address"}},
 	"kubernetes": {
 		locate: locateKubernetes, listKeys: []string{"config_paths", "exec.args"},
 		secretLocationKeys: []string{"secret_suffix"},

@@ -65,7 +65,8 @@ func (o *scaffoldOptions) scaffold(ctx context.Context, a *app) error {
 }
 
 func (o *scaffoldOptions) catalog(ctx context.Context, a *app) error {
-	if o.listing.URLs = a.Args; len(a.Args) == 0 {
+	o.listing.URLs = a.Args
+	if len(a.Args) == 0 {
 		var err error
 		if o.listing.UnitSources, err = unitSources(ctx, a); err != nil {
 			a.log.Warnf("The repositories that units use are not listed: %s", steps.Explain(err))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/module/source"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -25,7 +26,7 @@ const DirName = ".terragrunt-cache"
 const InitRequiredName = ".terragrunt-init-required"
 
 const (
-	lockFileName = ".terraform.lock.hcl"
+	lockFileName = tfcode.LockFile
 	dataDirName  = ".terraform"
 	gitDirName   = ".git"
 

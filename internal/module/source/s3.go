@@ -34,7 +34,8 @@ func parseS3(u *url.URL) (s3Address, error) {
 		a.endpoint = cmp.Or(strings.TrimPrefix(u.Scheme, "s3"), "https") + "://" + u.Host
 	}
 	a.region = cmp.Or(a.region, u.Query().Get("region"), "us-east-1")
-	if a.key = strings.TrimPrefix(u.Path, "/"); a.bucket == "" {
+	a.key = strings.TrimPrefix(u.Path, "/")
+	if a.bucket == "" {
 		a.bucket, a.key, _ = strings.Cut(a.key, "/")
 	}
 	if a.bucket == "" {

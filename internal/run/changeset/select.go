@@ -130,7 +130,8 @@ func (f *folder) addUnlisted(place string) {
 	e := &entry{Unit: Unit{Path: f.pathAt(place), Place: place, Outside: strings.HasPrefix(PathOf(place), "..")}}
 	// A plain plan of a unit that is gone is a leftover, and so is one that lies in another's folder.
 	counts := record != nil && record.Destroy
-	if e.record = record; record != nil {
+	e.record = record
+	if record != nil {
 		// Propagation leaves a record also for a unit that fails.
 		f.isWhole = f.isWhole || record.Kind != ""
 		e.Removed, e.Commit = record.RemovedAt != "", record.RemovedAt

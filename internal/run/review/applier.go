@@ -133,7 +133,7 @@ func (a *Applier) applyAfresh(
 		}
 		// The new plan has all variables in it but the ephemeral ones, and Terraform would refuse them beside it.
 		setsEphemeral := func(assignment string) bool {
-			name, _, _ := strings.Cut(assignment, "=")
+			name, _ := tfargs.Assignment(assignment)
 			variable, _ := module.Variable(name)
 			return variable.Ephemeral
 		}

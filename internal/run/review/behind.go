@@ -57,7 +57,8 @@ func (p *Planner) blamed(t *schedule.Task, u *load.Unit, uses []tfcode.Use) []pl
 			}
 			dir := filepath.Dir(dependency.Path)
 			output := plans.Wait{Unit: util.Rel(t.Base, dir), Output: name.Output()}
-			if all = append(all, output); p.changes(dir, name.Output()) {
+			all = append(all, output)
+			if p.changes(dir, name.Output()) {
 				changing = append(changing, output)
 			}
 		}

@@ -34,7 +34,7 @@ func portableFlags(plan tfargs.Command, unitDir string, module *tfcode.Module, s
 			flag = []string{unitMarker + util.Rel(unitDir, file)}
 		}
 		if assignment, ok := parsed.Value("var"); ok {
-			name, value, _ := strings.Cut(assignment, "=")
+			name, value := tfargs.Assignment(assignment)
 			variable, _ := module.Variable(name)
 			if variable.Sensitive || variable.Ephemeral || secret.IsName(name) || secrets.Text(value) != value {
 				flag = []string{secretMarker + name}

@@ -205,7 +205,8 @@ func (p *Planner) follows(t *schedule.Task) []plans.Upstream {
 // Skip ends the planning of a unit that is unchanged with its dependencies' planned outputs.
 func (p *Planner) Skip(t *schedule.Task) (plans.Kind, []plans.Upstream) {
 	own := p.planned[t.Dir]
-	if own.kind = plans.Exact; len(p.changing(t)) > 0 {
+	own.kind = plans.Exact
+	if len(p.changing(t)) > 0 {
 		own.kind = plans.Forwarded
 	}
 	return own.kind, p.follows(t)

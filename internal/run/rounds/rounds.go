@@ -65,7 +65,8 @@ func (r rounds) round(ctx context.Context, queue *tree.Queue, number int) (left 
 	request.ExcludesAs, request.Plans.InPlaceOfApply = "apply", true
 	planned, err := r.session.Run(ctx, queue, request)
 	for _, t := range planned.Tasks() {
-		if r.tasks[t.Node] = t; t.Row.Result == report.Succeeded && !t.Skipped {
+		r.tasks[t.Node] = t
+		if t.Row.Result == report.Succeeded && !t.Skipped {
 			t.End(report.EarlyExit, report.AncestorError)
 		}
 		t.Row.Cmd = "apply"

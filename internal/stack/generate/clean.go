@@ -26,7 +26,8 @@ func Clean(dir string, force bool) (deleted, kept []string, err error) {
 			return nil
 		}
 		held, err := cache.StatesWithResources(path)
-		if folders, states = append(folders, path), append(states, held...); err != nil {
+		folders, states = append(folders, path), append(states, held...)
+		if err != nil {
 			return err
 		}
 		return filepath.SkipDir

@@ -46,7 +46,8 @@ func (m *Members) Check(ctx context.Context, file string) error {
 	}
 	adoption := "move it out of " + eval.StackDir
 	if copies := m.mirrors.Of(file); len(copies) > 0 {
-		if adoption += " and "; stackAround(dir) == "" {
+		adoption += " and "
+		if stackAround(dir) == "" {
 			adoption = ""
 		}
 		adoption += "delete its " + util.Rel(dir, copies[0].Record)

@@ -34,7 +34,7 @@ type choice struct {
 
 // choose returns the providers that may be served, or the reason why there is none. Cheap checks come first.
 func (h *Host) choose(ctx context.Context, program shell.Command, call Call) (*choice, error) {
-	locked, err := tfcode.ReadLock(filepath.Join(program.Dir, ".terraform.lock.hcl"))
+	locked, err := tfcode.ReadLock(filepath.Join(program.Dir, tfcode.LockFile))
 	if err != nil {
 		return nil, errors.New("there is no valid lock file")
 	}

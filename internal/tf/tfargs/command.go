@@ -7,6 +7,7 @@ package tfargs
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -225,4 +226,10 @@ func (c Command) Scope() []string {
 // SelectsWorkspace reports whether the command is `workspace select` or `workspace new`.
 func (c Command) SelectsWorkspace() bool {
 	return c.Name == "workspace" && (c.Sub == "select" || c.Sub == "new")
+}
+
+// Assignment splits the value of a -var, as Terraform does.
+func Assignment(text string) (name, value string) {
+	name, value, _ = strings.Cut(text, "=")
+	return strings.TrimSpace(name), value
 }

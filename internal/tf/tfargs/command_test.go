@@ -150,3 +150,15 @@ func TestNewerAndUnknownFlagsKeepTheNextWord(t *testing.T) {
 	extra := parse("plan -lock=false").WithExtra([]string{"-future", "value"})
 	assert.Equal(t, "plan -lock=false -future value", text(extra))
 }
+
+func TestScope(t *testing.T) {
+	for line, want := range map[string]string{
+		"plan -var a=1 -destroy":                     "",
+		"plan -target b --target=a -target b":        "-target=a -target=b",
+		"apply -refresh-only -auto-approve":          "-refresh-only",
+		"apply -refresh-only=false":                  "",
+		"apply -replace=x -exclude y -parallelism=2": "-exclude=y -replace=x",
+	} {
+		assert.Equal(t, want, strings.Join(tfargs.Parse(strings.Fields(line)).Scope(), " "), line)
+	}
+}

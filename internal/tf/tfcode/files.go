@@ -15,6 +15,9 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
+// LockFile is the name of the dependency lock file.
+const LockFile = ".terraform.lock.hcl"
+
 // File is a file of a module's code.
 type File struct {
 	Name string

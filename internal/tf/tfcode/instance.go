@@ -204,7 +204,8 @@ func (in *instance) value(expr hcl.Expression) (value cty.Value) {
 	scope.Variables, scope.Functions = map[string]cty.Value{}, map[string]function.Function{"abspath": in.abspath()}
 	for _, reference := range expr.Variables() {
 		root, name := reference.RootName(), stepName(reference, 1)
-		if scope.Variables[root] = cty.DynamicVal; used[root] != nil {
+		scope.Variables[root] = cty.DynamicVal
+		if used[root] != nil {
 			used[root][name] = in.valueOf(root, name)
 			scope.Variables[root] = cty.ObjectVal(used[root])
 		}

@@ -47,7 +47,8 @@ func (in *instance) readsAbove(reads []FileRead) []FileRead {
 func mentionedBy(instances []*instance) []FileRead {
 	var starts []string
 	for _, in := range instances {
-		if starts = append(starts, in.openEnded...); in.vague {
+		starts = append(starts, in.openEnded...)
+		if in.vague {
 			starts = append(starts, in.root)
 		}
 	}

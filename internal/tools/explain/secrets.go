@@ -1,10 +1,8 @@
 package explain
 
 import (
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -28,17 +26,10 @@ type censor struct {
 func newCensor(u *load.Unit, declared *code) censor {
 	c := censor{unit: u, secrets: u.Log.Secrets()}
 	_, _ = unitstate.BackendConfig(u) // This is for the secrets that it notes.
-	for _, block := range u.Terraform().ExtraArguments {
-		values := map[string]string{}
-		maps.Copy(values, block.EnvVars)
-		for _, assignment := range tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var") {
-			name, value, _ := strings.Cut(assignment, "=")
-			values[name] = value
-		}
-		for name, value := range values {
-			if variable := declared.variables[strings.TrimPrefix(name, "TF_VAR_")]; variable.Sensitive || variable.Ephemeral {
-				c.secrets.Add(value)
-			}
+	for _, assignment := range u.Arguments().Assignments() {
+		name, value := tfargs.Assignment(assignment)
+		if variable := declared.variables[name]; variable.Sensitive || variable.Ephemeral {
+			c.secrets.Add(value)
 		}
 	}
 	for name, value := range u.Config.Inputs {

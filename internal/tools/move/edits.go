@@ -109,7 +109,8 @@ func (e editor) add(path, base string) error {
 			return slices.Concat(file.Bytes[done:l.at.Start.Byte], quote(path, text))
 		}
 		found.before, found.after = append(found.before, spell(before)...), append(found.after, spell(after)...)
-		if done = l.at.End.Byte; after != l.text {
+		done = l.at.End.Byte
+		if after != l.text {
 			found.changes = append(found.changes, change{l.at.Start.Line, l.text, after})
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
-	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
@@ -55,11 +54,7 @@ func (p *Plan) effectsOf(ctx context.Context, s side, node *tree.Node) effects {
 
 // handedOn returns what may be paths among the words that a unit gives to Terraform and to its hooks.
 func handedOn(u *load.Unit) []string {
-	var paths, words []string
-	for _, block := range u.Terraform().ExtraArguments {
-		paths = slices.Concat(paths, block.RequiredVarFiles, block.OptionalVarFiles,
-			tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var-file"))
-	}
+	var words []string
 	for _, hook := range slices.Concat(u.Terraform().BeforeHooks, u.Terraform().AfterHooks) {
 		words = append(words, hook.Execute...)
 	}
@@ -67,7 +62,8 @@ func handedOn(u *load.Unit) []string {
 		words = append(words, hook.Execute...)
 	}
 	// A hook's relative path starts at the run folder, which is not there yet.
-	return append(paths, slices.DeleteFunc(words, func(word string) bool { return !filepath.IsAbs(word) })...)
+	words = slices.DeleteFunc(words, func(word string) bool { return !filepath.IsAbs(word) })
+	return append(u.Arguments().VarFiles(u.Dir), words...)
 }
 
 // compareEffects notes what a unit will do differently. An optional file that is no longer found fails nothing, so

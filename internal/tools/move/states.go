@@ -153,7 +153,8 @@ func (u *unit) findLocal(ctx context.Context) ([]stateMove, error) {
 // localStates returns the states that a Terraform in run has, where a move has taken them.
 func localStates(s *trial.Site, run string, made trial.Move) (transfer.States, error) {
 	values := map[string]cty.Value{}
-	for key, usual := range map[string]string{"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"} {
+	for _, key := range []string{"path", "workspace_dir"} {
+		usual := backend.KindOf("local").Default(key)
 		values[key] = cty.StringVal(made.Apply(util.Abs(run, cmp.Or(schema.Text(s.Backend.Values[key]), usual))))
 	}
 	store, err := s.Open(backend.Config{Type: "local", Values: values})

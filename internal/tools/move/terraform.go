@@ -45,7 +45,7 @@ func (p *Plan) throughTerraform(ctx context.Context, s *trial.Site) (transfer.St
 	// The module's own block may have had some of the settings.
 	bare.Config.RemoteState.Config = s.Backend.Values
 	states := &terraformStates{site: s, only: bare.Arguments().Env("init", "state", "workspace")[workspaceVariable]}
-	if s.Backend.Type == "http" {
+	if backend.KindOf(s.Backend.Type).OneWorkspace {
 		states.only = backend.DefaultWorkspace
 	}
 	states.runner, err = p.session.StartOnlyBackend(ctx, bare)

@@ -41,12 +41,14 @@ func ownersIn(
 		if util.IsFile(ref.File) {
 			found, err := ownerAt(ctx, actual, ref)
 			// What a stack has generated may be out of date, so both count.
-			if each[i] = found; err == nil && !trial.IsGenerated(ref.Dir) {
+			each[i] = found
+			if err == nil && !trial.IsGenerated(ref.Dir) {
 				return
 			}
 		}
 		found, err := ownerAt(ctx, view, node.Ref)
-		if each[i] = append(each[i], found...); err != nil && !repository.IsTemplate(ref.Dir) {
+		each[i] = append(each[i], found...)
+		if err != nil && !repository.IsTemplate(ref.Dir) {
 			failures[i] = fmt.Errorf("%s: %w", ref.Dir, err)
 		}
 	})

@@ -18,6 +18,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -33,8 +34,7 @@ func Patch(modulesDir string, overrides map[string]string) (changed []string, er
 		return nil, err
 	}
 	err = filepath.WalkDir(modulesDir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		extension := filepath.Ext(path)
-		if err != nil || !entry.Type().IsRegular() || extension != ".tf" && extension != ".tofu" {
+		if err != nil || !entry.Type().IsRegular() || !tfcode.IsCodeFile(path) || filepath.Ext(path) == ".json" {
 			return err
 		}
 		patched, err := patchFile(path, parsed)

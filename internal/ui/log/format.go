@@ -83,7 +83,8 @@ func eachLine(appendOne func([]byte, *record) []byte) func([]byte, *record) []by
 	return func(buffer []byte, r *record) []byte {
 		start, one := len(buffer), *r
 		for line := range strings.SplitSeq(r.message, "\n") {
-			if one.message = line; strings.TrimSpace(ansi.Strip(line)) == "" {
+			one.message = line
+			if strings.TrimSpace(ansi.Strip(line)) == "" {
 				continue
 			}
 			if len(buffer) > start {

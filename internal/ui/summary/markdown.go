@@ -39,7 +39,8 @@ func (s Summary) Markdown() []byte {
 		spare := page.room - min(page.room, commentLimit/(len(highlights)+1))
 		page.room -= spare
 		lines = page.fit(lines, list.items)
-		if page.room += spare; len(lines) > 0 {
+		page.room += spare
+		if len(lines) > 0 {
 			page.WriteString("### " + list.heading + "\n\n" + fenced("diff", lines))
 		}
 	}

@@ -90,7 +90,8 @@ func (c *call) settleInitAhead(ctx context.Context) error {
 	if err == nil {
 		err = c.runner.Dir.CopyLockFile()
 	}
-	if state.record.Ahead = nil; err == nil {
+	state.record.Ahead = nil
+	if err == nil {
 		err = state.record.Write(c.dataDir)
 	}
 	return err
@@ -103,8 +104,8 @@ func (c *call) undoInitAhead() (err error) {
 	if ahead == nil {
 		return nil
 	}
-	if ahead.NewLock && !cache.IsCopy(c.runner.Dir.Root, filepath.Join(c.dir, lockFile)) {
-		err = fswrite.RemoveIfExists(filepath.Join(c.dir, lockFile))
+	if ahead.NewLock && !cache.IsCopy(c.runner.Dir.Root, filepath.Join(c.dir, tfcode.LockFile)) {
+		err = fswrite.RemoveIfExists(filepath.Join(c.dir, tfcode.LockFile))
 	}
 	if ahead.NewBackend {
 		record = initrecord.Record{}

@@ -19,8 +19,6 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
-const lockFile = ".terraform.lock.hcl"
-
 // initState is all that decides whether, and how, a folder is initialised.
 type initState struct {
 	record initrecord.Record
@@ -69,7 +67,7 @@ func (c *call) readInitState() (*initState, error) {
 		Arguments:   c.backendOverrides(arguments.Of("init")),
 		Environment: c.backendOverrides(tfargs.FromEnv(arguments.Env("init"), "init")),
 	}
-	if text, err := fsread.File(filepath.Join(c.dir, lockFile)); err == nil {
+	if text, err := fsread.File(filepath.Join(c.dir, tfcode.LockFile)); err == nil {
 		state.lock = digest.Of(text)
 	}
 	has := func(name string) bool { return util.IsDir(filepath.Join(c.dataDir, name)) }

@@ -38,7 +38,7 @@ func (p *Providers) initWithHashes(
 	ctx context.Context, c *call, cli cliconfig.Config, cacheDir string, init func(*call) error,
 ) error {
 	k := lockKeeper{
-		Providers: p, call: c, cli: cli, path: filepath.Join(c.dir, lockFile),
+		Providers: p, call: c, cli: cli, path: filepath.Join(c.dir, tfcode.LockFile),
 		store: plugincache.Store{Dir: cacheDir, Installation: cli.Installation},
 	}
 	mode, _ := c.asRead().Value("lockfile")
@@ -174,7 +174,7 @@ func (k lockKeeper) download(ctx context.Context, entry tfcode.LockedProvider) (
 	if _, err := proc.Output(ctx, shell.Command{Path: binary, Args: args, Dir: k.call.dir, Env: env}); err != nil {
 		return nil, err
 	}
-	locked, err := tfcode.ReadLock(filepath.Join(dir, lockFile))
+	locked, err := tfcode.ReadLock(filepath.Join(dir, tfcode.LockFile))
 	if err != nil || len(locked) == 0 {
 		return nil, errors.Join(errors.New("its init has locked no provider"), err)
 	}

@@ -85,7 +85,8 @@ func (c *call) preview(ctx context.Context, unknown map[string]cty.Value, savedA
 	to.Stderr = &complaints
 	result.Code, err = planning.terraform(ctx, to)
 	if result.Deferred = c.deferral(ctx, err, true); result.Deferred != nil {
-		if err = nil; result.Deferred.Lookup == nil {
+		err = nil
+		if result.Deferred.Lookup == nil {
 			return nil
 		}
 	}

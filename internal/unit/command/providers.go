@@ -81,7 +81,7 @@ func (p *Providers) share(ctx context.Context, c *call, state *initState, init f
 	// Once an init has met some needs, another with the same ones only reads the cache.
 	needs := strings.Join([]string{dir, c.unit.Binary().Name, state.needs.Fingerprint, state.lock}, "\x00")
 	reuses := !c.Has("upgrade") && (careful || state.lock != "" || settings.Shared || shared.env[trustCacheVariable] != "")
-	pinned, _ := tfcode.ReadLock(filepath.Join(c.dir, lockFile)) // Terraform reports a bad one.
+	pinned, _ := tfcode.ReadLock(filepath.Join(c.dir, tfcode.LockFile)) // Terraform reports a bad one.
 	release, err := lockProviders(ctx, dir, state.needs, func() bool {
 		_, met := p.met.Load(needs)
 		return reuses && (met || pinsAll(pinned, state.needs.Providers)) && (careful && met || p.cached.HoldsAll(dir, pinned))

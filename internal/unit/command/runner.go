@@ -118,7 +118,8 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 		}
 		detailed = c.asRead().Has("detailed-exitcode")
 		err = c.execute(ctx, &result)
-		if result.Began = c.spent && c.savedPlan != ""; err != nil && c.spent {
+		result.Began = c.spent && c.savedPlan != ""
+		if err != nil && c.spent {
 			return steps.NoRetry(err)
 		}
 		return err

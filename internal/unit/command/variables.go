@@ -101,7 +101,7 @@ func (c *call) setBy(command tfargs.Command, names []string) map[string]setting 
 		flag := tfargs.Parse([]string{"apply"}).With(flags[:span]...)
 		flags = flags[span:]
 		if assignment, ok := flag.Value("var"); ok {
-			name, text, _ := strings.Cut(assignment, "=")
+			name, text := tfargs.Assignment(assignment)
 			settings[name] = setting{text: text}
 			continue
 		}
@@ -127,8 +127,8 @@ func (c *call) setBy(command tfargs.Command, names []string) map[string]setting 
 func namesSetBy(command tfargs.Command, runDir string) map[string]bool {
 	names := map[string]bool{}
 	for _, assignment := range command.Values("var") {
-		name, _, _ := strings.Cut(assignment, "=")
-		names[strings.TrimSpace(name)] = true
+		name, _ := tfargs.Assignment(assignment)
+		names[name] = true
 	}
 	for _, file := range command.Values("var-file") {
 		inFile, _ := tfcode.ReadSettings(util.Abs(runDir, file)) // Terraform reports a file that is missing or broken.

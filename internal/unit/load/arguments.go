@@ -204,3 +204,20 @@ func (a Arguments) DataDir(commands ...string) string {
 func (a Arguments) Workspace(command string) string {
 	return datadir.Workspace(a.Env(command), a.DataDir(command))
 }
+
+// Assignments returns, as NAME=VALUE, what the -var and env_vars of the blocks give to variables for any command.
+func (a Arguments) Assignments() []string {
+	var found []string
+	for _, block := range a.Blocks {
+		found = append(found, tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var")...)
+		for _, command := range block.Commands {
+			found = append(found, tfargs.FromEnv(block.EnvVars, command).Values("var")...)
+		}
+		for name, value := range block.EnvVars {
+			if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+				found = append(found, variable+"="+value)
+			}
+		}
+	}
+	return found
+}

@@ -89,7 +89,8 @@ func (u *Unit) OutputDigests() (all, mocked digest.Named) {
 		if dependency.Outputs.IsNull() {
 			continue
 		}
-		if all[dependency.Name] = plans.Digest(dependency.Outputs); dependency.Mocked {
+		all[dependency.Name] = plans.Digest(dependency.Outputs)
+		if dependency.Mocked {
 			mocked[dependency.Name] = all[dependency.Name]
 		}
 	}

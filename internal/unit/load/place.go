@@ -18,6 +18,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -209,7 +210,9 @@ func localPaths(settings map[string]cty.Value) []string {
 func (u *Unit) needsOwnFolder() bool {
 	block, words := u.Terraform(), u.GeneratedPaths()
 	for _, extra := range block.ExtraArguments {
-		words = slices.Concat(words, extra.Arguments, extra.RequiredVarFiles, extra.OptionalVarFiles)
+		// A plan that is saved outside is made absolute, whether or not it exists yet.
+		given := tfargs.Parse([]string{"plan"}).WithExtra(extra.Arguments).Without("out").Args()
+		words = slices.Concat(words, given, extra.RequiredVarFiles, extra.OptionalVarFiles)
 	}
 	inRunDir := func(command string) bool { return command != steps.ReadConfig && command != steps.Fetch }
 	for _, hook := range slices.Concat(block.BeforeHooks, block.AfterHooks) {

@@ -75,7 +75,8 @@ func (b *Basis) Record(later *Basis, module *tfcode.Module) *plans.Basis {
 		}
 	}
 	for name, sum := range b.files.Without(recorded.Ephemeral) {
-		if recorded.Files[name] = recorded.Digest(sum); later.files[name] != sum && !tfcode.IsCodeFile(name) {
+		recorded.Files[name] = recorded.Digest(sum)
+		if later.files[name] != sum && !tfcode.IsCodeFile(name) {
 			recorded.Files[name] = anyContent
 		}
 	}

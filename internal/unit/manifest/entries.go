@@ -205,7 +205,7 @@ func (t *taker) addVariables(arguments load.Arguments, typed tfargs.Command) (fi
 	for flags := variablesOf(arguments, typed).Flags(); len(flags) > 0; flags = flags[tfargs.Span(flags):] {
 		flag := tfargs.Parse([]string{"plan"}).With(flags[:tfargs.Span(flags)]...)
 		if assignment, ok := flag.Value("var"); ok {
-			name, value, _ := strings.Cut(assignment, "=")
+			name, value := tfargs.Assignment(assignment)
 			t.addText(flagPrefix+name, fmt.Sprint(len(order), " ", value))
 			t.given = append(t.given, cty.StringVal(value))
 			continue

@@ -38,8 +38,8 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 	given.Named = func() []string {
 		given.Inputs()
 		named := u.PartlyKnown("", "inputs")
-		for _, assignment := range assignments(u) {
-			_, value, _ := strings.Cut(assignment, "=")
+		for _, assignment := range u.Arguments().Assignments() {
+			_, value := tfargs.Assignment(assignment)
 			named = append(named, value)
 		}
 		return named
@@ -76,29 +76,12 @@ func varFilesIn(u *load.Unit, dirs []string) []string {
 	return files
 }
 
-// assignments returns, as NAME=VALUE, what the -var and env_vars of a unit's extra_arguments give to variables.
-func assignments(u *load.Unit) []string {
-	var found []string
-	for _, block := range u.Terraform().ExtraArguments {
-		found = append(found, tfargs.Parse([]string{"plan"}).WithExtra(block.Arguments).Values("var")...)
-		for _, command := range block.Commands {
-			found = append(found, tfargs.FromEnv(block.EnvVars, command).Values("var")...)
-		}
-		for name, value := range block.EnvVars {
-			if variable, ok := strings.CutPrefix(name, envPrefix); ok {
-				found = append(found, variable+"="+value)
-			}
-		}
-	}
-	return found
-}
-
 // overruled returns the variables that something may set besides an input or a single file.
 func overruled(u *load.Unit, dirs []string) []string {
 	typed := tfargs.Parse(u.Purpose.Args).WithEnv(u.BaseEnv)
 	names := slices.Collect(maps.Keys(generatedVariables(u)))
-	for _, assignment := range append(assignments(u), typed.Values("var")...) {
-		name, _, _ := strings.Cut(assignment, "=")
+	for _, assignment := range append(u.Arguments().Assignments(), typed.Values("var")...) {
+		name, _ := tfargs.Assignment(assignment)
 		names = append(names, name)
 	}
 	for name := range u.BaseEnv {

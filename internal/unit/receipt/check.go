@@ -127,7 +127,7 @@ func (v Verdict) Compare(ctx context.Context, u *load.Unit, typed tfargs.Command
 	}
 	v.Differing = receipt.Salt.ofEach(entries.Without(receipt.Ephemeral)).Differing(receipt.Entries)
 	if lock := committedLock(u); lock != "" && receipt.Salt.of(lockedVersions(lock)) != receipt.Lock {
-		v.Differing = append(v.Differing, lockFile)
+		v.Differing = append(v.Differing, tfcode.LockFile)
 	}
 	switch {
 	case len(v.Differing) > 0:
@@ -161,13 +161,11 @@ func addVersions(ctx context.Context, u *load.Unit, entries manifest.Entries, tr
 	return err
 }
 
-const lockFile = ".terraform.lock.hcl"
-
 // committedLock returns the lock file that the checkout gives a unit, or "".
 func committedLock(u *load.Unit) string {
 	place, _ := u.Place() // The entries have been taken by it.
 	for _, dir := range []string{u.Dir, place.Source.LocalModuleDir()} {
-		if file := filepath.Join(dir, lockFile); dir != "" && util.IsFile(file) {
+		if file := filepath.Join(dir, tfcode.LockFile); dir != "" && util.IsFile(file) {
 			return file
 		}
 	}

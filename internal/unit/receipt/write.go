@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -109,7 +110,7 @@ func (d *Draft) Write(ctx context.Context, runner *command.Runner, typed tfargs.
 	s := salt(rand.Text())
 	receipt := Receipt{
 		FormatVersion: formatVersion, Time: time.Now().UTC(), Salt: s, State: s.of(document), Entries: s.ofEach(d.entries),
-		Lock: s.of(lockedVersions(filepath.Join(runner.Dir.Run, lockFile))), Ephemeral: d.ephemeral,
+		Lock: s.of(lockedVersions(filepath.Join(runner.Dir.Run, tfcode.LockFile))), Ephemeral: d.ephemeral,
 	}
 	if !unitstate.OutputReadsAnother(d.unit, typed, module) {
 		receipt.Outputs = module.Outputs

@@ -113,7 +113,7 @@ func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string 
 func Names(u *load.Unit, module *tfcode.Module) []string {
 	used, known := UsedBackend(u, outputCommand, module)
 	location, located := used.Location("", u.Arguments().RunDir, nil)
-	switch file := cmp.Or(schema.Text(used.Values["path"]), "terraform.tfstate"); {
+	switch file := cmp.Or(schema.Text(used.Values["path"]), backend.KindOf("local").Default("path")); {
 	case !known || !located:
 		return nil
 	case used.Type != "local":
