@@ -77,7 +77,7 @@ func endEarly(err error) int {
 	return 1
 }
 
-// interruptible returns a context that ends at the first signal to stop. Each one is passed on to the running programs.
+// interruptible returns a context that ends at the first signal to stop. Signals are passed on to the running programs.
 func interruptible(runner *shell.Runner) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	// With a handler, a closed pipe fails a write and does not end the process. Ignoring the signal would be inherited.
@@ -86,14 +86,15 @@ func interruptible(runner *shell.Runner) context.Context {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	watchdog.NotifyHangup(signals)
 	go func() {
+		isTerminated := false
 		for received := range signals {
-			if received == syscall.SIGHUP || received == syscall.SIGQUIT {
-				// Terraform would die of these without saving its state, so it gets SIGTERM. It gets only one: these
-				// signals can come in pairs, and a second SIGTERM aborts it.
-				if ctx.Err() != nil {
-					continue
-				}
-				received = syscall.SIGTERM
+			// Terraform would die of these without saving its state, so it gets SIGTERM.
+			isFatal := received == syscall.SIGHUP || received == syscall.SIGQUIT
+			// It gets only one, since a second aborts it. Hangups come in pairs, and so does the signal of timeout(1).
+			if isFatal && ctx.Err() != nil || received == syscall.SIGTERM && isTerminated {
+				continue
+			} else if isFatal || received == syscall.SIGTERM {
+				received, isTerminated = syscall.SIGTERM, true
 			}
 			runner.Signal(received)
 			cancel(errInterrupted)

@@ -65,7 +65,8 @@ func newApplyAction(ctx context.Context, r *run, tasks []*schedule.Task) (action
 		case !outline.PreventDestroy && (record.Receipt == "" || r.destroying):
 			others = append(others, node.Name())
 		}
-		if flag := record.Unplanned(r.command.WithEnv(r.session.Env)); flag != "" && files[i] == r.planFile(node) {
+		flag := review.Unplanned(record, r.command.WithEnv(r.session.Env))
+		if flag != "" && files[i] == r.planFile(node) {
 			unplanned = append(unplanned, node.Name())
 			unplannedFlag = flag
 		}
@@ -96,8 +97,8 @@ func newApplyAction(ctx context.Context, r *run, tasks []*schedule.Task) (action
 	}
 	if unplanned != nil {
 		// Terraform would pass over the flag, and apply those plans whole.
-		failures = append(failures, fmt.Errorf("nothing was applied: %s was given, but the saved plans of %s were made "+
-			"without it; plan with it, or leave out --out-dir", unplannedFlag, tree.Listed(unplanned)))
+		failures = append(failures, fmt.Errorf("nothing was applied: the saved plans of %s were not made with this %s; "+
+			"plan with it, or leave out --out-dir", tree.Listed(unplanned), unplannedFlag))
 	}
 	// The apply of a propagated plan means nothing out of order.
 	r.destroying, r.IgnoreOrder = r.destroying || len(destroys) > 0, r.IgnoreOrder && !a.reviewed

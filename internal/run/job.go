@@ -11,6 +11,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/run/review"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
@@ -193,8 +194,8 @@ func (r *run) whyNotTaken(ctx context.Context, j job, u *load.Unit, record *plan
 	isOwn := record != nil && command.CheckMaker(u, file, record) == nil ||
 		record == nil && util.IsFile(file) && !unitstate.IsAnother(ctx, u, j.command, plans.StateOf(file))
 	if isOwn {
-		if flag := record.Unplanned(j.command.WithEnv(r.session.Env)); flag != "" {
-			return fmt.Sprintf("The plan %s was made without %s, so %s runs without it", file, flag, name)
+		if flag := review.Unplanned(record, j.command.WithEnv(r.session.Env)); flag != "" {
+			return fmt.Sprintf("The plan %s was not made with this %s, so %s runs without it", file, flag, name)
 		}
 		return ""
 	}

@@ -18,19 +18,12 @@ type FetchHooks struct {
 	Keys []string
 	// Outputs has the dependencies' outputs that they are given, and Mocks those of them with a mock.
 	Outputs, Mocks digests.Named
-	// Programs has digests of their command lines, of which one stays the same while they do. AsFetched says that a
-	// change in them is no reason to fetch.
-	Programs  []string
-	AsFetched bool
 }
 
-// hooksAreOutdated reports whether the hooks of the last fetch are gone or have changed, or were given a mock that no
-// longer holds.
+// hooksAreOutdated reports whether a hook of the last fetch is gone, or was given a mock that no longer holds.
 func (s *syncer) hooksAreOutdated() bool {
 	isGone := func(key string) bool { return !slices.Contains(s.Hooks.Keys, key) }
-	isAsThen := func(digest string) bool { return slices.Contains(s.saved.Programs, digest) }
-	return slices.ContainsFunc(s.saved.Hooks, isGone) || s.Hooks.Outputs.Outdates(s.saved.Mocks) ||
-		!s.Hooks.AsFetched && s.saved.Programs != nil && !slices.ContainsFunc(s.Hooks.Programs, isAsThen)
+	return slices.ContainsFunc(s.saved.Hooks, isGone) || s.Hooks.Outputs.Outdates(s.saved.Mocks)
 }
 
 // fetchWithHooks fetches the source. The record has no version until all of it has ended.
@@ -64,7 +57,6 @@ func (s *syncer) fetchWithHooks(ctx context.Context) error {
 		}
 	}
 	s.current.Version, s.current.Hooks, s.current.Mocks = s.version(), s.Hooks.Keys, s.Hooks.Mocks
-	s.current.Programs = s.Hooks.Programs
 	return s.current.save(s.recordPath)
 }
 

@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -22,6 +24,8 @@ type owner struct {
 	DownloadDir   string `json:"download_dir"`
 	// RealDir is where UnitDir led then.
 	RealDir string `json:"real_dir,omitempty"`
+	// ID is random. A copy of the folder has it too, and a folder that another unit makes at the same path does not.
+	ID string `json:"id,omitempty"`
 	// RunFolders are the subfolders in which the unit has run, slash-separated.
 	RunFolders []string `json:"run_folders"`
 }
@@ -44,7 +48,10 @@ func (s *syncer) noteOwner() error {
 	}
 	folders := append(o.runFolders(s.Place.Root), run)
 	slices.Sort(folders)
-	data, err := json.Marshal(owner{recordFormat, s.UnitDir, s.DownloadDir, realPath(s.UnitDir), slices.Compact(folders)})
+	data, err := json.Marshal(owner{
+		FormatVersion: recordFormat, UnitDir: s.UnitDir, DownloadDir: s.DownloadDir, RealDir: realPath(s.UnitDir),
+		ID: cmp.Or(o.ID, rand.Text()), RunFolders: slices.Compact(folders),
+	})
 	if err != nil {
 		return err
 	}
@@ -189,7 +196,8 @@ func (u Unit) pathThen(root string, o owner) (unitDir string, isOurs bool) {
 // isOthers reports whether a cache folder was made for another path, at which the same folder still has it. A new unit
 // or a link that has taken that path does not count.
 func (u Unit) isOthers(unitDir, root string, o owner) bool {
-	return unitDir != u.Dir && unitDir != "" && util.IsDir(filepath.Join(unitDir, util.Rel(u.Dir, root))) &&
+	theirs := filepath.Join(unitDir, util.Rel(u.Dir, root))
+	return unitDir != u.Dir && unitDir != "" && util.IsDir(theirs) && (o.ID == "" || o.ID == loadOwner(theirs).ID) &&
 		(o.RealDir == "" || o.RealDir == realPath(unitDir))
 }
 

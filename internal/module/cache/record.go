@@ -68,9 +68,9 @@ type record struct {
 	NamesEditors bool
 	// Version identifies the query of the last fetch. It is empty from the start of a fetch until its hooks have ended.
 	Version string
-	// Hooks, Programs and Mocks are the Keys, Programs and Mocks of that fetch's FetchHooks.
-	Hooks, Programs []string
-	Mocks           map[string]string
+	// Hooks and Mocks are the Keys and the Mocks of that fetch's FetchHooks.
+	Hooks []string
+	Mocks map[string]string
 	// Release is what a registry gave for the Version in ReleaseFor. Both outlast a fetch that fails.
 	Release, ReleaseFor string
 	// Archive is the content of a source that is a local file.

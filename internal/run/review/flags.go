@@ -70,6 +70,14 @@ func withoutAddresses(apply tfargs.Command, portable []string) tfargs.Command {
 	return apply
 }
 
+// Unplanned is that method of a record, which may be nil, without the flags that only stand in for secret addresses.
+func Unplanned(record *plans.Record, apply tfargs.Command) string {
+	if record == nil {
+		return ""
+	}
+	return record.Unplanned(withoutAddresses(apply, record.Args))
+}
+
 // ShownFlags returns the flags that a plan was made with, to plan other units alike. It hides secrets.
 func ShownFlags(p Plan) []string {
 	var flags []string

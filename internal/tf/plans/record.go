@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,8 +71,8 @@ type Record struct {
 	State []string `json:"state,omitempty"`
 	// Workspace is the one that the plan was made in, if that is known.
 	Workspace string `json:"workspace,omitempty"`
-	// Scope has a digest of each flag in the Scope of the plan's command.
-	Scope []string `json:"scope,omitempty"`
+	// Scope has a digest of the values of each flag in the Scope of the plan's command.
+	Scope digest.Named `json:"scope,omitempty"`
 	// Mocks is keyed by the dependency's name.
 	Mocks map[string]Mock `json:"mocks,omitempty"`
 	// NamesCheckout says that an input is a path in the temporary checkout of a git range, which is gone by the apply.
@@ -119,22 +120,25 @@ type Record struct {
 	Reviewed     *Reviewed         `json:"reviewed,omitempty"`
 }
 
-// SetScope records the Scope of the command that has made the plan.
-func (r *Record) SetScope(plan tfargs.Command) {
-	r.Scope = nil
-	for _, flag := range plan.Scope() {
-		r.Scope = append(r.Scope, digest.Of([]byte(flag)))
+// ScopeOf returns what a record has of the command that has made its plan.
+func ScopeOf(command tfargs.Command) digest.Named {
+	scope := digest.Named{}
+	for flag, values := range command.Scope() {
+		scope[flag] = digest.Of([]byte(strings.Join(values, "\x00")))
 	}
+	return scope
 }
 
-// Unplanned returns a flag in the Scope of an apply that the plan is known to have been made without, or "".
+// Unplanned returns a flag in the Scope of an apply that the plan is known to have lacked or to have had otherwise,
+// or "".
 func (r *Record) Unplanned(apply tfargs.Command) string {
-	if r == nil || r.Maker == nil || r.PlanDigest == "" {
+	if r.Maker == nil || r.PlanDigest == "" {
 		return ""
 	}
-	for _, flag := range apply.Scope() {
-		if !slices.Contains(r.Scope, digest.Of([]byte(flag))) {
-			return flag
+	scope := ScopeOf(apply)
+	for _, flag := range slices.Sorted(maps.Keys(scope)) {
+		if scope[flag] != r.Scope[flag] {
+			return "-" + flag
 		}
 	}
 	return ""

@@ -206,21 +206,19 @@ func (c Command) CoversAll() bool {
 
 var narrowingFlags = []string{"target", "target-file", "exclude", "exclude-file", "invoke", "refresh-only"}
 
-// Scope returns the flags that narrow a plan or force a replacement in it, sorted and in one spelling. Terraform passes
-// over them when it applies a saved plan.
-func (c Command) Scope() []string {
-	var scope []string
+// Scope returns the sorted values of each flag that narrows a plan or forces a replacement in it, by name. Terraform
+// passes over these flags when it applies a saved plan.
+func (c Command) Scope() map[string][]string {
+	scope := map[string][]string{}
 	for _, flag := range append(slices.Clone(narrowingFlags), "replace") {
 		switch {
 		case flag == "refresh-only" && c.Has(flag):
-			scope = append(scope, "-"+flag)
-		case flag != "refresh-only":
-			for _, value := range c.Values(flag) {
-				scope = append(scope, "-"+flag+"="+value)
-			}
+			scope[flag] = nil
+		case flag != "refresh-only" && c.Values(flag) != nil:
+			scope[flag] = slices.Compact(slices.Sorted(slices.Values(c.Values(flag))))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(scope)))
+	return scope
 }
 
 // SelectsWorkspace reports whether the command is `workspace select` or `workspace new`.

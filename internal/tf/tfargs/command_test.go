@@ -152,13 +152,13 @@ func TestNewerAndUnknownFlagsKeepTheNextWord(t *testing.T) {
 }
 
 func TestScope(t *testing.T) {
-	for line, want := range map[string]string{
-		"plan -var a=1 -destroy":                     "",
-		"plan -target b --target=a -target b":        "-target=a -target=b",
-		"apply -refresh-only -auto-approve":          "-refresh-only",
-		"apply -refresh-only=false":                  "",
-		"apply -replace=x -exclude y -parallelism=2": "-exclude=y -replace=x",
+	for line, want := range map[string]map[string][]string{
+		"plan -var a=1 -destroy":                     {},
+		"plan -target b --target=a -target b":        {"target": {"a", "b"}},
+		"apply -refresh-only -auto-approve":          {"refresh-only": nil},
+		"apply -refresh-only=false":                  {},
+		"apply -replace=x -exclude y -parallelism=2": {"exclude": {"y"}, "replace": {"x"}},
 	} {
-		assert.Equal(t, want, strings.Join(tfargs.Parse(strings.Fields(line)).Scope(), " "), line)
+		assert.Equal(t, want, tfargs.Parse(strings.Fields(line)).Scope(), line)
 	}
 }

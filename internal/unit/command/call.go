@@ -46,6 +46,8 @@ type call struct {
 	record *plans.Record
 	// spent says that Terraform has begun to apply that plan, or may have read its variables from a pipe.
 	spent bool
+	// succeeded says that Terraform has, whatever the hooks after it do.
+	succeeded bool
 	// madePlan is the plan that the call has saved, or "".
 	madePlan string
 }
@@ -136,6 +138,7 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 			}
 		}
 		return hooks.Around(ctx, func() (err error) {
+			defer func() { c.succeeded = err == nil }()
 			if err := c.lastLook(ctx, len(hooks.Before) > 0); err != nil {
 				return err
 			}

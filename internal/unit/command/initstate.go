@@ -1,10 +1,13 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
@@ -54,7 +57,9 @@ func (c *call) readInitState() (*initState, error) {
 			state.needs.Fingerprint = digest.Of([]byte(state.needs.Fingerprint + given))
 		}
 	}
-	if last := state.record; last.Hooks != nil && u.HeedsHooks("init") {
+	// A unit whose state alone is wanted may lack outputs that its hooks use, and has no use for their work.
+	heedsHooks := !u.Purpose.AsDependency && !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
+	if last := state.record; last.Hooks != nil && heedsHooks {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs
@@ -90,13 +95,19 @@ func (c *call) readInitState() (*initState, error) {
 
 // initHooks returns what the record of an init would say of its hooks now.
 func (c *call) initHooks() *initrecord.Hooks {
-	programs, forAnyCommand := c.unit.HooksToRun("init").Digests(c.unit.Purpose.Command)
+	var programs string
+	hooks := c.unit.HooksToRun("init")
+	for _, hook := range slices.Concat(hooks.Before, hooks.After) {
+		programs += fmt.Sprintf("%q %q\n", hook.Execute, *cmp.Or(hook.WorkingDir, new("")))
+	}
 	if programs == "" {
 		return &initrecord.Hooks{}
 	}
 	_, mocks := c.unit.OutputDigests()
+	forAny := strings.ReplaceAll(programs, c.unit.Purpose.Command, "COMMAND")
 	return &initrecord.Hooks{
-		Programs: programs, ForAnyCommand: forAnyCommand, Mocks: mocks, LackedInputs: !c.unit.Knows(eval.Inputs),
+		Programs: digest.Of([]byte(programs)), ForAnyCommand: digest.Of([]byte(forAny)), Mocks: mocks,
+		LackedInputs: !c.unit.Knows(eval.Inputs),
 	}
 }
 

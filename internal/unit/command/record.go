@@ -39,9 +39,8 @@ func (r *Runner) Mocks() map[string]plans.Mock {
 func (r *Runner) Record(file string, result Result) plans.Record {
 	record := plans.Record{
 		Maker: MakerOf(r.Unit.Unit, file), State: r.stateDigests(), Mocks: r.Mocks(), Overridden: result.Overridden,
-		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt,
+		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt, Scope: result.Scope,
 	}
-	record.SetScope(result.Planned)
 	for _, denied := range result.Denied {
 		address := plans.ShowAddress(denied.Address, r.Unit.Log.Secrets())
 		record.Denied = append(record.Denied, string(denied.Action)+" "+address)
@@ -110,13 +109,11 @@ func CheckDenied(file string, record *plans.Record) error {
 
 // keepRecord writes the record of the plan that the call has saved.
 func (c *call) keepRecord(file string, result *Result) error {
-	// What extra_arguments override can be worked out again; what the user typed cannot.
-	all, extra := namesSetBy(c.asRead(), c.dir), namesSetBy(c.unit.Arguments().Of("plan"), c.dir)
-	result.Overridden = slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
+	result.Overridden = slices.DeleteFunc(slices.Sorted(maps.Keys(namesSetBy(c.asRead(), c.dir))), func(name string) bool {
 		_, isInput := c.unit.Config.Inputs[name]
-		return !isInput || extra[name]
+		return !isInput
 	})
-	result.Workspace, result.Planned = c.workspace(), c.asRead()
+	result.Workspace, result.Scope = c.workspace(), plans.ScopeOf(c.asRead())
 	record := c.runner.Record(file, *result)
 	record.Destroy, record.LeftOut = c.Destroys(c.env), c.leftOut()
 	var copies []string

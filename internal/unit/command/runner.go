@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -73,7 +74,7 @@ type Options struct {
 // Result is how a command succeeded.
 type Result struct {
 	steps.Handling
-	// Code is 2 for changes under -detailed-exitcode, 1 for an ignored failure under it, and otherwise 0.
+	// Code is 2 for changes under -detailed-exitcode, 1 if an ignored failure has left that open, and otherwise 0.
 	Code int
 	// Plan and PlanJSON are set by Inspect.
 	Plan     *plans.Plan
@@ -82,12 +83,12 @@ type Result struct {
 	MadeOn *tfstate.Version
 	// Denied is what Deny has found in it.
 	Denied []plans.Resource
-	// Overridden names the inputs that the typed flags of a saved plan gave other values.
+	// Overridden names the inputs that the flags of a saved plan gave other values.
 	Overridden []string
 	// Workspace is the one that a saved plan was made in, or "" if that is not known.
 	Workspace string
-	// Planned is the command that has made a saved plan.
-	Planned tfargs.Command
+	// Scope is that field of the record of a saved plan.
+	Scope digest.Named
 	// Declared names the module's outputs after a plan or an apply that covers them all. One that it lacks is null.
 	Declared []string
 	// Manifest is the Seal of a plan, or what the record of an applied plan has of it. Saved says that one was applied.
@@ -106,19 +107,19 @@ type Result struct {
 // Execute runs a Terraform command.
 func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Options) (Result, error) {
 	var result Result
-	detailed, seal := false, ""
+	detailed, succeeded, seal := false, false, ""
 	if r.Seal != nil && typed.Name == "plan" {
 		seal = r.Seal(typed)
 	}
 	handling, err := r.Unit.Retries.Attempt(ctx, func() error {
-		result = Result{Manifest: seal}
+		result, succeeded = Result{Manifest: seal}, false
 		c, err := r.start(ctx, typed, options)
 		if err != nil {
 			return err
 		}
 		detailed = c.asRead().Has("detailed-exitcode")
 		err = c.execute(ctx, &result)
-		result.Began = c.spent && c.savedPlan != ""
+		result.Began, succeeded = c.spent && c.savedPlan != "", c.succeeded
 		if err != nil && c.spent {
 			return steps.NoRetry(err)
 		}
@@ -131,7 +132,7 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 	if !detailed {
 		return result, err
 	}
-	if handling.Ignored != nil {
+	if handling.Ignored != nil && !succeeded {
 		result.Code = 1
 	}
 	return result, steps.NotChanges(err)

@@ -151,8 +151,15 @@ func (h History) DataDir(former cache.Former, present string) string {
 	if util.Within(u.place.Root, present) {
 		return filepath.Join(former.Run, util.Rel(u.place.Run, present))
 	}
-	if shared := u.Session.Env["TF_DATA_DIR"]; present == datadir.Own(shared, u.Dir) {
-		return datadir.Own(shared, former.UnitDir)
+	shared := u.Session.Env["TF_DATA_DIR"]
+	isOwn, own := present == datadir.Own(shared, u.Dir), datadir.Own(shared, former.UnitDir)
+	// Under its former path the unit may have run alone and now among others, or the other way round.
+	hasMoved := former.UnitDir != u.Dir && former.UnitDir != ""
+	switch {
+	case isOwn && hasMoved && !datadir.HasBackend(own) && initrecord.Read(shared).UnitDir == former.UnitDir:
+		return shared
+	case isOwn || hasMoved && present == shared && datadir.HasBackend(own):
+		return own
 	}
 	return present
 }

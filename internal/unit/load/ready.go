@@ -115,12 +115,6 @@ func (u *Unit) HooksToRun(command string) steps.Hooks {
 	return steps.HooksOf(u.Terraform(), command)
 }
 
-// HeedsHooks reports whether a step is to be done again if its hooks have changed. A unit whose state alone is wanted
-// may lack outputs that they use, and has no use for their work.
-func (u *Unit) HeedsHooks(step string) bool {
-	return !u.Purpose.AsDependency && !u.Session.Settings.NoHooks && !u.HooksNeedOutputs(step)
-}
-
 // SkipsHooks reports whether --no-hooks leaves out a hook on one of these commands.
 func (u *Unit) SkipsHooks(commands ...string) bool {
 	return u.Session.Settings.NoHooks && u.HasHooks(commands...)

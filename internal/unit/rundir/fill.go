@@ -202,11 +202,7 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 func (d *Dir) sync(ctx context.Context, how filling) error {
 	u := d.Unit
 	var handling steps.Handling
-	configured := steps.HooksOf(u.Terraform(), steps.Fetch)
-	programs, forAnyCommand := configured.Digests(u.Purpose.Command)
-	hooks := cache.FetchHooks{
-		Keys: configured.Keys(), Programs: []string{programs, forAnyCommand}, AsFetched: !u.HeedsHooks(steps.Fetch),
-	}
+	hooks := cache.FetchHooks{Keys: steps.HooksOf(u.Terraform(), steps.Fetch).Keys()}
 	if len(hooks.Keys) > 0 {
 		hooks.Outputs, hooks.Mocks = u.OutputDigests()
 	}

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/ansi"
-	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/telemetry"
 	"github.com/terragrunt/terragrunt/internal/lang/retry"
@@ -187,16 +185,3 @@ func spanName(kind, label string) string {
 
 // IsTrue reports whether an optional attribute is set to true.
 func IsTrue(setting *bool) bool { return setting != nil && *setting }
-
-// Digests returns a digest of the command lines of the hooks before and after a step, and one that is without the name
-// of the user's command. The hooks have changed if both have. Both are "" if there are no hooks.
-func (h Hooks) Digests(userCommand string) (programs, forAnyCommand string) {
-	var lines string
-	for _, hook := range slices.Concat(h.Before, h.After) {
-		lines += fmt.Sprintf("%q %q\n", hook.Execute, *cmp.Or(hook.WorkingDir, new("")))
-	}
-	if lines == "" {
-		return "", ""
-	}
-	return digest.Of([]byte(lines)), digest.Of([]byte(strings.ReplaceAll(lines, userCommand, "COMMAND")))
-}
