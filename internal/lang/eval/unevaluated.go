@@ -8,8 +8,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/lang/funcs"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -121,6 +123,23 @@ func (f *frame) noteFileArgument(node hclsyntax.Node) {
 	case strings.Contains(path, "/"):
 		// Of "policies/${name}.json" only the start is known, and any file that it could become counts.
 		fileContext{f}.NoteGlob(util.Abs(base, path[:strings.LastIndex(path, "/")+1]), "**")
+	default:
+		f.noteCandidates(base, call.Args[0])
+	}
+}
+
+// noteCandidates notes the files among which an output may choose: those that the parts of a path's expression name,
+// and the locals of its file.
+func (f *frame) noteCandidates(base string, path hclsyntax.Expression) {
+	var texts []string
+	hclfile.Visit(path, func(node hclsyntax.Node) { texts = append(texts, f.partlyKnown(node)...) })
+	for _, value := range cty.DeepValues(funcs.Unmark(cty.ObjectVal(f.locals))) {
+		texts = append(texts, schema.Text(value))
+	}
+	for _, text := range texts {
+		if file := util.Abs(base, text); util.IsFile(file) {
+			fileContext{f}.NoteFile(file)
+		}
 	}
 }
 
@@ -156,9 +175,8 @@ var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // sketch returns a string with a gap for each part that waits for an output, or for a for expression's variable.
 func (f *frame) sketch(expr hclsyntax.Expression) string {
 	value := funcs.Unmark(f.evaluate(&expression{Expression: expr, references: expr.Variables()}, lateStage))
-	isString := value.Type() == cty.String && !value.IsNull()
-	if isString && value.IsKnown() {
-		return value.AsString()
+	if text, err := convert.Convert(value, cty.String); err == nil && text.IsKnown() && !text.IsNull() {
+		return text.AsString()
 	}
 	if template, ok := expr.(*hclsyntax.TemplateExpr); ok {
 		var text strings.Builder
@@ -181,7 +199,7 @@ func (f *frame) sketch(expr hclsyntax.Expression) string {
 			return f.sketch(next)
 		})
 	}
-	if isString {
+	if value.Type() == cty.String && !value.IsNull() {
 		return value.Range().StringPrefix() + gap
 	}
 	return gap

@@ -1,8 +1,6 @@
 package cache
 
 import (
-	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -13,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/base/inode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -24,8 +23,8 @@ type owner struct {
 	DownloadDir   string `json:"download_dir"`
 	// RealDir is where UnitDir led then.
 	RealDir string `json:"real_dir,omitempty"`
-	// ID is random. A copy of the folder has it too, and a folder that another unit makes at the same path does not.
-	ID string `json:"id,omitempty"`
+	// Inode is that of the unit's folder then, or 0. A folder keeps it when it is renamed, and a copy has another.
+	Inode uint64 `json:"inode,omitempty"`
 	// RunFolders are the subfolders in which the unit has run, slash-separated.
 	RunFolders []string `json:"run_folders"`
 }
@@ -50,7 +49,7 @@ func (s *syncer) noteOwner() error {
 	slices.Sort(folders)
 	data, err := json.Marshal(owner{
 		FormatVersion: recordFormat, UnitDir: s.UnitDir, DownloadDir: s.DownloadDir, RealDir: realPath(s.UnitDir),
-		ID: cmp.Or(o.ID, rand.Text()), RunFolders: slices.Compact(folders),
+		Inode: inodeOf(s.UnitDir), RunFolders: slices.Compact(folders),
 	})
 	if err != nil {
 		return err
@@ -196,9 +195,20 @@ func (u Unit) pathThen(root string, o owner) (unitDir string, isOurs bool) {
 // isOthers reports whether a cache folder was made for another path, at which the same folder still has it. A new unit
 // or a link that has taken that path does not count.
 func (u Unit) isOthers(unitDir, root string, o owner) bool {
-	theirs := filepath.Join(unitDir, util.Rel(u.Dir, root))
-	return unitDir != u.Dir && unitDir != "" && util.IsDir(theirs) && (o.ID == "" || o.ID == loadOwner(theirs).ID) &&
-		(o.RealDir == "" || o.RealDir == realPath(unitDir))
+	if unitDir == u.Dir || unitDir == "" || !util.IsDir(filepath.Join(unitDir, util.Rel(u.Dir, root))) {
+		return false
+	}
+	isRenamed := o.Inode != 0 && o.Inode == inodeOf(u.Dir) && o.Inode != inodeOf(unitDir)
+	return !isRenamed && (o.RealDir == "" || o.RealDir == realPath(unitDir))
+}
+
+// inodeOf returns 0 for a folder that is missing, and on a system without inodes.
+func inodeOf(dir string) uint64 {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return 0
+	}
+	return inode.Of(info).Number
 }
 
 // LeftBehind is a local state with resources that lies in a former run folder.

@@ -48,6 +48,8 @@ type World interface {
 	Source(Component) string
 	// Changed returns the components that the range affects, each with its checkout's root as Base.
 	Changed(Range) ([]Component, error)
+	// HasCheckouts reports whether some components may lie in the checkout of a range.
+	HasCheckouts() bool
 	// InWorkTree returns the working folder, and the path in its work tree of one in a component's checkout.
 	InWorkTree(c Component, path string) (workingDir, inWorkTree string)
 	// LeftOut is told of the changed components that a query has passed over because they lie elsewhere.

@@ -259,4 +259,6 @@ func TestQueueFlagQueries(t *testing.T) {
 
 func (w *world) LeftOut([]filter.Component) {}
 
+func (w *world) HasCheckouts() bool { return true }
+
 func (w *world) InWorkTree(c filter.Component, path string) (string, string) { return c.Base, path }

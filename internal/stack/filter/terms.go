@@ -34,7 +34,7 @@ func (t nameTerm) pick(_ *selection, from *pool) []Selected {
 }
 
 func (t pathTerm) pick(s *selection, from *pool) []Selected {
-	if t.IsLiteral() && (len(s.changed) == 0 || !s.looksFromWorkTree(t.Path)) {
+	if t.IsLiteral() && (!s.world.HasCheckouts() || !s.looksFromWorkTree(t.Path)) {
 		return from.at(t.Text)
 	}
 	return from.where(func(c Component) bool { return s.matches(t.Path, c, c.Dir) })

@@ -129,6 +129,8 @@ func (v *filterView) Changed(span filter.Range) ([]filter.Component, error) {
 	return v.components(nodes), err
 }
 
+func (v *filterView) HasCheckouts() bool { return len(v.tree.commits) > 0 }
+
 func (v *filterView) InWorkTree(c filter.Component, path string) (workingDir, inWorkTree string) {
 	if v.nodeOf(c).Commit == "" || !util.Within(c.Base, path) {
 		return c.Base, path

@@ -65,7 +65,9 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 	if err != nil || !f.selection.IncludeExternal {
 		return chosen, err
 	}
-	external := slices.DeleteFunc(f.Tree.withDependencies(ctx, chosen), func(node *Node) bool {
+	// What a removed unit depended on lies in the older checkout, and must not run as it was there.
+	present := slices.DeleteFunc(slices.Clone(chosen), func(node *Node) bool { return node.Removed })
+	external := slices.DeleteFunc(f.Tree.withDependencies(ctx, present), func(node *Node) bool {
 		// A checkout has the whole repository below its Base.
 		return !node.IsExternal() && (node.Commit == "" || f.Tree.Place().Holds(node.Name()))
 	})

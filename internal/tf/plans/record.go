@@ -120,8 +120,21 @@ type Record struct {
 	Reviewed     *Reviewed         `json:"reviewed,omitempty"`
 }
 
-// ScopeOf returns what a record has of the command that has made its plan.
-func ScopeOf(command tfargs.Command) digest.Named {
+// anyValue stands in a record's Scope for the values of a flag that the configuration has had a say in.
+const anyValue = "any"
+
+// ScopeOf returns the Scope of a record, from the plan's command as the user gave it and as Terraform got it.
+func ScopeOf(given, composed tfargs.Command) digest.Named {
+	scope := scopeDigests(given)
+	for flag, sum := range scopeDigests(composed) {
+		if scope[flag] != sum {
+			scope[flag] = anyValue
+		}
+	}
+	return scope
+}
+
+func scopeDigests(command tfargs.Command) digest.Named {
 	scope := digest.Named{}
 	for flag, values := range command.Scope() {
 		scope[flag] = digest.Of([]byte(strings.Join(values, "\x00")))
@@ -135,9 +148,9 @@ func (r *Record) Unplanned(apply tfargs.Command) string {
 	if r.Maker == nil || r.PlanDigest == "" {
 		return ""
 	}
-	scope := ScopeOf(apply)
+	scope := scopeDigests(apply)
 	for _, flag := range slices.Sorted(maps.Keys(scope)) {
-		if scope[flag] != r.Scope[flag] {
+		if planned := r.Scope[flag]; planned != scope[flag] && planned != anyValue {
 			return "-" + flag
 		}
 	}

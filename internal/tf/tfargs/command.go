@@ -201,7 +201,9 @@ func (c Command) flags() []flag {
 
 // CoversAll reports whether a plan or an apply brings every resource and output in line with the code.
 func (c Command) CoversAll() bool {
-	return (c.Name == "plan" || c.Name == "apply") && !c.Has("destroy") && !slices.ContainsFunc(narrowingFlags, c.Has)
+	// With the last four Terraform only prints its version or its help, and succeeds.
+	others := append([]string{"destroy", "v", "version", "h", "help"}, narrowingFlags...)
+	return (c.Name == "plan" || c.Name == "apply") && !slices.ContainsFunc(others, c.Has)
 }
 
 var narrowingFlags = []string{"target", "target-file", "exclude", "exclude-file", "invoke", "refresh-only"}

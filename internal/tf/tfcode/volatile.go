@@ -58,14 +58,15 @@ func CheckTemplate(path string) error {
 	return nil
 }
 
+// isVolatile also counts templatestring, whose template may call any function.
 func isVolatile(function string) bool {
-	return slices.Contains([]string{"timestamp", "plantimestamp", "uuid", "bcrypt"}, function)
+	return slices.Contains([]string{"timestamp", "plantimestamp", "uuid", "bcrypt", "templatestring"}, function)
 }
 
 // volatileCalls returns the functions in a file that give another value each time.
 func volatileCalls(file *hcl.File) []string {
 	var names []string
-	for _, marker := range []string{"timestamp", "uuid", "bcrypt"} {
+	for _, marker := range []string{"timestamp", "uuid", "bcrypt", "templatestring"} {
 		for _, call := range nodesOf[*hclsyntax.FunctionCallExpr](file, marker) {
 			if name := functionName(call); isVolatile(name) {
 				names = append(names, name)

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -53,6 +54,8 @@ func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 // that they leave has a secret in a like place. It looks into strings of JSON too.
 func removedSecrets(before, after cty.Value, secrets *secret.Redactor) []string {
 	var removed []string
+	// hasSecret has the answer for each collection and place in its elements.
+	hasSecret := map[string]bool{}
 	for path, value := range cty.DeepValues(before) {
 		text := schema.Text(value)
 		if text == "" {
@@ -69,10 +72,15 @@ func removedSecrets(before, after cty.Value, secrets *secret.Redactor) []string 
 			there, missing := deepest(sibling, gone[1:])
 			return len(missing) == 0 && secrets.Count(schema.Text(there)) > 0
 		}
-		isCollection := rest.IsKnown() && !rest.IsNull() && rest.CanIterateElements()
 		// A resource that goes as a whole, or one of its own attributes, leaves no collection.
-		if isCollection && len(gone) < len(path) &&
-			(secret.IsName(lastName(path)) || slices.ContainsFunc(rest.AsValueSlice(), hasSecretThere)) {
+		if !rest.IsKnown() || rest.IsNull() || !rest.CanIterateElements() || len(gone) == len(path) {
+			continue
+		}
+		place := fmt.Sprintf("%#v %#v", path[:len(path)-len(gone)], gone[1:])
+		if _, known := hasSecret[place]; !known {
+			hasSecret[place] = slices.ContainsFunc(rest.AsValueSlice(), hasSecretThere)
+		}
+		if hasSecret[place] || secret.IsName(lastName(path)) {
 			removed = append(removed, text)
 		}
 	}

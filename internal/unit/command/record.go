@@ -113,7 +113,7 @@ func (c *call) keepRecord(file string, result *Result) error {
 		_, isInput := c.unit.Config.Inputs[name]
 		return !isInput
 	})
-	result.Workspace, result.Scope = c.workspace(), plans.ScopeOf(c.asRead())
+	result.Workspace, result.Scope = c.workspace(), plans.ScopeOf(c.typed.WithEnv(c.unit.Session.Env), c.asRead())
 	record := c.runner.Record(file, *result)
 	record.Destroy, record.LeftOut = c.Destroys(c.env), c.leftOut()
 	var copies []string

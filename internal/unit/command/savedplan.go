@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -113,14 +114,23 @@ func (c *call) supply(names []string) error {
 		}
 		delete(c.inputs.null, name)
 		delete(c.inputs.inFile, name)
-		if set.inexact == nil {
+		switch {
+		case set.inexact == nil:
 			supplied[variablePrefix+name] = set.text
-		} else if !automatic[name] {
+		case set.inexact.IsNull() && !c.isOpenTofu():
+			// Terraform takes a null for no value, and refuses one at the apply that the plan lacked.
+			c.withheld = append(c.withheld, variablePrefix+name)
+		case !automatic[name]:
 			c.inputs.inFile[name] = *set.inexact
 		}
 	}
 	c.env = envlist.With(c.env, supplied)
 	return nil
+}
+
+func (c *call) isOpenTofu() bool {
+	version, _ := c.unit.Binary().Version(context.Background()) // The call fails without its binary.
+	return version.IsOpenTofu
 }
 
 // exactText returns the text of a TF_VAR_ variable that Terraform reads as this value.

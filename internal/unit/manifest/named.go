@@ -73,12 +73,11 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 	for _, question := range []string{"$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`"} {
 		line = strings.ReplaceAll(line, question, top)
 	}
-	for _, set := range assignment().FindAllStringSubmatch(line, -1) {
-		line = strings.NewReplacer("${"+set[1]+"}", set[2], "$"+set[1]+"/", set[2]+"/").Replace(line)
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n=:,;&|<>()\"'`", r) }
+	parts := strings.FieldsFunc(line, isSeparator)
+	if other := spelledOut(line); other != line {
+		parts = append(parts, strings.FieldsFunc(other, isSeparator)...)
 	}
-	parts := strings.FieldsFunc(line, func(r rune) bool {
-		return strings.ContainsRune(" \t\n=:,;&|<>()\"'`", r)
-	})
 	var entered []string
 	for i := 1; i < len(parts); i++ {
 		if !slices.Contains([]string{"cd", "pushd", "-C"}, parts[i-1]) {
@@ -113,4 +112,14 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		}
 	}
 	return paths
+}
+
+// spelledOut returns another reading of a shell's line: with the variables that it sets filled in, and without a quote
+// in the middle of a path, as in "$TOP"/script.
+func spelledOut(line string) string {
+	line = strings.NewReplacer(`"/`, "/", "'/", "/").Replace(line)
+	for _, set := range assignment().FindAllStringSubmatch(line, -1) {
+		line = strings.NewReplacer("${"+set[1]+"}", set[2], "$"+set[1]+"/", set[2]+"/").Replace(line)
+	}
+	return line
 }

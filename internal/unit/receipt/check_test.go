@@ -20,6 +20,9 @@ func TestIsWhole(t *testing.T) {
 		"apply -replace=a":             false,
 		"apply -refresh-only":          false,
 		"apply -state-out=other":       false,
+		"apply -v":                     false,
+		"apply --version":              false,
+		"apply -h":                     false,
 		"plan -destroy":                false,
 		"destroy":                      false,
 	} {

@@ -189,9 +189,10 @@ func (d *Dir) hasInitHooks() bool {
 	return len(hooks.Before)+len(hooks.After) > 0
 }
 
-// claimUpdate reports whether --source-update is to be applied to the folder now. It is so once a session.
+// claimUpdate reports whether --source-update is to be applied to the folder now. It is so once a session, and not
+// for a unit that is only read, since that would lose the record of where its state was.
 func (f *Filler) claimUpdate(d *Dir) bool {
-	if !d.Unit.Session.Settings.Source.Update || !d.InCache || d.isHeldForUs(d.useLock()) {
+	if !d.Unit.Session.Settings.Source.Update || d.Unit.Purpose.AsDependency || !d.InCache || d.isHeldForUs(d.useLock()) {
 		return false
 	}
 	_, done := f.updated.LoadOrStore(d.Root, true)

@@ -71,7 +71,8 @@ func storedState(ctx context.Context, u *load.Unit, typed tfargs.Command) (tfsta
 // IsAnother reports whether a version is known to be of another state than the one that a command would use. It may be
 // nil.
 func IsAnother(ctx context.Context, u *load.Unit, typed tfargs.Command, version *tfstate.Version) bool {
-	if version == nil {
+	// A hook or a wrapper may yet choose the workspace.
+	if version == nil || u.HasHooksBefore(typed.Name) || u.Binary().MayBeWrapper() {
 		return false
 	}
 	own, err := storedState(ctx, u, typed)
