@@ -59,8 +59,8 @@ func CheckSingle(ctx context.Context, u *load.Unit) error {
 	graph := dag.Graph{}
 	var mu sync.Mutex
 	var visits sync.WaitGroup
-	var follow func(*load.Unit)
-	follow = func(u *load.Unit) {
+	// newBeyond enters a unit's edges, and returns the files that no other has led to.
+	newBeyond := func(u *load.Unit) (files []string) {
 		for _, edge := range u.Edges(u.Config) {
 			next, exists := session.Loader.Target(edge.Path)
 			if edge.Name == "" || !exists || filepath.Base(next) == eval.StackFile {
@@ -69,18 +69,28 @@ func CheckSingle(ctx context.Context, u *load.Unit) error {
 			mu.Lock()
 			graph[u.File] = append(graph[u.File], next)
 			if _, seen := graph[next]; !seen {
-				graph[next] = nil
-				visits.Go(func() {
-					if other, err := session.Open(ctx, load.RefOf(next), purpose); err == nil {
-						_ = other.Evaluate(eval.Edges) // What could be evaluated is enough here.
-						follow(other)
-					}
-				})
+				graph[next], files = nil, append(files, next)
 			}
 			mu.Unlock()
 		}
+		return files
 	}
-	follow(u)
+	// A chain is followed on one goroutine, since growing a new one's stack for each unit costs as much as evaluating it.
+	var follow func(files []string)
+	follow = func(files []string) {
+		for len(files) > 0 {
+			for _, file := range files[1:] {
+				visits.Go(func() { follow([]string{file}) })
+			}
+			other, err := session.Open(ctx, load.RefOf(files[0]), purpose)
+			if err != nil {
+				return
+			}
+			_ = other.Evaluate(eval.Edges) // What could be evaluated is enough here.
+			files = newBeyond(other)
+		}
+	}
+	follow(newBeyond(u))
 	visits.Wait()
 	return cycleError(graph, filepath.Dir)
 }
