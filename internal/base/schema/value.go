@@ -61,9 +61,22 @@ func plainObject(entries map[string]cty.Value) cty.Value {
 	return cty.ObjectVal(plain)
 }
 
+// IsWhollyKnown is that method of a value, which is slow on objects because it sorts their names.
+func IsWhollyKnown(value cty.Value) bool {
+	if !value.IsKnown() || value.IsNull() || !value.Type().IsObjectType() {
+		return value.IsWhollyKnown()
+	}
+	for name := range value.Type().AttributeTypes() {
+		if !IsWhollyKnown(value.GetAttr(name)) {
+			return false
+		}
+	}
+	return true
+}
+
 // Known returns an unmarked value with an empty string in the place of each unknown part.
 func Known(value cty.Value) cty.Value {
-	if value.IsWhollyKnown() {
+	if IsWhollyKnown(value) {
 		return value
 	}
 	// The callback returns no error, so neither does Transform.

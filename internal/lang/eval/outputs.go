@@ -25,7 +25,11 @@ func settle(dependencies []*dependency) error {
 		case !d.hasOutputs():
 		case d.isUndecided():
 			answers[i].Pending = true
-		case request.Outputs != MockOutputs:
+		case request.Outputs == MockOutputs:
+		case i == len(dependencies)-1:
+			// This goroutine would only wait, and a new one would have to grow its stack.
+			answers[i], failures[i] = request.Host.Outputs(d.Name, d.path)
+		default:
 			reads.Go(func() { answers[i], failures[i] = request.Host.Outputs(d.Name, d.path) })
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 )
 
 // stage says which variables an expression may use.
@@ -71,7 +72,7 @@ func (f *frame) attempt(expr *expression, at stage) (value cty.Value, explained 
 			value, diags = lenient.Value(scope)
 		}
 	}
-	if !diags.HasErrors() && showing && !value.IsWhollyKnown() {
+	if !diags.HasErrors() && showing && !schema.IsWhollyKnown(value) {
 		value = withoutMissingOutputs(expr, scope, value)
 	}
 	for _, diag := range diags {

@@ -53,10 +53,9 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 // checkWorkspaceHooks is CheckRead for the hooks that select a workspace.
 func checkWorkspaceHooks(ctx context.Context, u *load.Unit, read tfstate.State) error {
 	var doubt error
-	selected := u.Arguments().Workspace("output")
 	for _, hook := range u.WorkspaceHooks() {
 		runsOn := func(command string) bool { return slices.Contains(hook.Commands, command) }
-		wanted := workspaceOf(hook)
+		wanted, selected := workspaceOf(hook), u.Arguments().Workspace("output")
 		switch {
 		case runsOn("output") || runsOn(steps.ReadConfig) || wanted == selected:
 			return nil
