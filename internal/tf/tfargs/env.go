@@ -16,6 +16,9 @@ func FromEnv(env map[string]string, command string) Command {
 	return c.With(split(env[specific])...).With(split(env[argsVariable])...)
 }
 
+// VariablePrefix starts the name of a variable of the environment that sets one of Terraform's.
+const VariablePrefix = "TF_VAR_"
+
 // WithEnv returns the command as Terraform reads it, with the words of TF_CLI_ARGS* in front. It is for asking about:
 // to start Terraform with it would give those words twice.
 func (c Command) WithEnv(env map[string]string) Command {

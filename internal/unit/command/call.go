@@ -150,7 +150,8 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 				err = c.runner.Dir.CopyLockFile()
 			}
 			if err == nil && c.SelectsWorkspace() {
-				err = datadir.NoteSelection(c.dataDir, c.unit.History().OwnDataDirs(c.dataDir))
+				history := c.unit.History()
+				err = datadir.NoteSelection(c.dataDir, history.OwnDataDirs(history.Formers(), c.dataDir))
 			}
 			if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
 				result.Declared = c.declaredOutputs()

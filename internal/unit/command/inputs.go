@@ -16,10 +16,11 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/schema"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 )
 
-const variablePrefix = "TF_VAR_"
+const variablePrefix = tfargs.VariablePrefix
 
 // environmentLimits returns how many bytes one input, and all inputs together, may take in the environment.
 func environmentLimits() (each, total int) {

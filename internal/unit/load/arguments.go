@@ -214,7 +214,7 @@ func (a Arguments) Assignments() []string {
 			found = append(found, tfargs.FromEnv(block.EnvVars, command).Values("var")...)
 		}
 		for name, value := range block.EnvVars {
-			if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+			if variable, ok := strings.CutPrefix(name, tfargs.VariablePrefix); ok {
 				found = append(found, variable+"="+value)
 			}
 		}

@@ -164,10 +164,10 @@ func (h History) DataDir(former cache.Former, present string) string {
 	return present
 }
 
-// OwnDataDirs returns the DataDir of each of the Formers that does not belong to another unit.
-func (h History) OwnDataDirs(present string) []string {
+// OwnDataDirs returns the DataDir of each of these Formers that does not belong to another unit.
+func (h History) OwnDataDirs(formers []cache.Former, present string) []string {
 	var dirs []string
-	for _, former := range h.Formers() {
+	for _, former := range formers {
 		if !former.IsOthers {
 			dirs = append(dirs, h.DataDir(former, present))
 		}

@@ -31,7 +31,7 @@ const (
 	// inputPrefix is for an input, flagPrefix for a -var, and envPrefix for a variable of the environment.
 	inputPrefix = "inputs."
 	flagPrefix  = "-var "
-	envPrefix   = "TF_VAR_"
+	envPrefix   = tfargs.VariablePrefix
 	// generatePrefix is for a generate block.
 	generatePrefix = "generate."
 	// filePrefix is for a file, by its path from the top of the checkout, and ownPrefix for one in the unit's folder.

@@ -51,13 +51,7 @@ func (c Call) Inherit(ctx context.Context) error {
 // formerSelections returns the workspaces that are selected in the unit's former data folders, each once. It returns
 // none if something else settles the workspace, or if the unit has been in use in its present folder.
 func (c Call) formerSelections(formers []cache.Former) []string {
-	var dirs []string
-	for _, former := range formers {
-		if !former.IsOthers {
-			dirs = append(dirs, c.formerDataDir(former))
-		}
-	}
-	selected := datadir.InheritableSelections(c.DataDir, dirs)
+	selected := datadir.InheritableSelections(c.DataDir, c.Unit.History().OwnDataDirs(formers, c.DataDir))
 	selects := c.Command.SelectsWorkspace() || len(c.Unit.WorkspaceHooks()) > 0 || c.Env["TF_WORKSPACE"] != ""
 	if selected == nil || selects || len(c.Unit.Located().Homes) > 0 || c.Unit.History().InCache().HasLocalState() {
 		return nil

@@ -37,8 +37,9 @@ func (c Call) formers() ([]cache.Former, error) {
 	if len(c.Unit.History().Formers()) == 0 || c.Unit.SkipsBackend() || c.Command.SkipsBackend() {
 		return nil, nil
 	}
-	formers := datadir.Undismissed(c.DataDir, c.Unit.History().Formers())
-	for _, former := range c.Unit.History().OwnDataDirs(c.DataDir) {
+	history := c.Unit.History()
+	formers := datadir.Undismissed(c.DataDir, history.Formers())
+	for _, former := range history.OwnDataDirs(history.Formers(), c.DataDir) {
 		formers = datadir.Undismissed(former, formers)
 	}
 	if formers == nil || !c.startsAfresh() {
@@ -56,7 +57,7 @@ func (c Call) Dismiss(hasMigrated bool) (err error) {
 	if len(history.Formers()) == 0 {
 		return nil
 	}
-	for _, former := range history.OwnDataDirs(c.DataDir) {
+	for _, former := range history.OwnDataDirs(history.Formers(), c.DataDir) {
 		if former != c.DataDir {
 			err = errors.Join(err, datadir.ForgetDismissed(former))
 		}

@@ -27,7 +27,8 @@ func comingWorkspace(u *load.Unit, command string) string {
 			return datadir.Workspace(env, home)
 		}
 	}
-	if inherited := datadir.InheritableSelections(dataDir, history.OwnDataDirs(dataDir)); inherited != nil {
+	formers := history.OwnDataDirs(history.Formers(), dataDir)
+	if inherited := datadir.InheritableSelections(dataDir, formers); inherited != nil {
 		return cmp.Or(env["TF_WORKSPACE"], inherited[0])
 	}
 	return datadir.Workspace(env, dataDir)
@@ -38,7 +39,7 @@ func comingWorkspace(u *load.Unit, command string) string {
 func MayInherit(u *load.Unit, command string) bool {
 	arguments := u.Arguments()
 	dataDir := arguments.DataDir(command)
-	formers := u.History().OwnDataDirs(dataDir)
+	formers := u.History().OwnDataDirs(u.History().Formers(), dataDir)
 	isNamed := func(workspace string) bool { return workspace != "default" }
 	isTyped := func(dir string) bool { return datadir.TypedState(dir) != "" }
 	if slices.ContainsFunc(formers, isTyped) && datadir.IsNew(dataDir) {
