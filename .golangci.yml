@@ -20,6 +20,7 @@ linters:
     - durationcheck
     - errcheck
     - errorlint
+    - forbidigo
     - gochecknoinits
     - ineffassign
     - lll
@@ -33,10 +34,18 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { linters: [forbidigo], path: ^internal/unit/ }
 
   settings:
     lll:
       line-length: 120
+
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(load\.(Unit|Ready)|outputs\.Reader)\.Session$
+          msg: only a unit's own stages reach its session; take what you read as an argument
 
     nolintlint:
       require-explanation: true

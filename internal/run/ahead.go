@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
+	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
@@ -31,7 +32,9 @@ import (
 // ahead has units fetch, initialise and plan before their turn. A unit's turn goes just as it would without that, but
 // finds its cache ready, and may find the answer to its call of Terraform. Nil does nothing.
 type ahead struct {
-	*run
+	session *unit.Session
+	jobs    *jobs
+	skipper skipper
 	// ctx is the run's. What a unit shares with others, such as a role's session, is obtained under it.
 	ctx    context.Context
 	units  *schedule.Schedule
@@ -66,12 +69,15 @@ type surveyed struct {
 	state string
 }
 
-func (r *run) newAhead(ctx context.Context, units *schedule.Schedule, action action) *ahead {
+func newAhead(ctx context.Context, r *run, units *schedule.Schedule, action action) *ahead {
 	// An auth provider may ask for a code, and would run twice.
 	if r.NoWorkAhead || r.IgnoreOrder || len(units.Order) < 2 || r.session.Settings.Auth.Command != "" {
 		return nil
 	}
-	a := &ahead{run: r, ctx: auth.Tentative(ctx), units: units, action: action, starts: map[string]*start{}}
+	a := &ahead{
+		session: r.session.Session, jobs: r.jobs, skipper: r.skipper,
+		ctx: auth.Tentative(ctx), units: units, action: action, starts: map[string]*start{},
+	}
 	for dir := range units.Order {
 		a.starts[dir] = &start{}
 	}
@@ -86,7 +92,7 @@ func (a *ahead) ended(t *schedule.Task) {
 
 func (a *ahead) survey(t *schedule.Task) surveyed {
 	found, _ := a.surveys.Do(t.Dir, func() (surveyed, error) {
-		j := a.newJob(t)
+		j := a.jobs.of(t)
 		u := a.session.Survey(a.ctx, j.Ref, j.purpose)
 		if u == nil {
 			return surveyed{mayHaveHooks: true}, nil
@@ -96,9 +102,9 @@ func (a *ahead) survey(t *schedule.Task) surveyed {
 	return found
 }
 
-// obstacle returns a unit that has to end before a task may work ahead, or nil: one that shares its state, or one that
+// blocker returns a unit that has to end before a task may work ahead, or nil: one that shares its state, or one that
 // it waits for at any depth and whose hook may change what it works with.
-func (a *ahead) obstacle(t *schedule.Task) *schedule.Task {
+func (a *ahead) blocker(t *schedule.Task) *schedule.Task {
 	own, before := a.survey(t), a.units.Order.Reach(t.Dir)
 	for _, other := range a.units.Tasks {
 		if _, over := a.over.Load(other.Dir); over || other == t || !a.units.Runs(other.Dir) {
@@ -121,11 +127,11 @@ func (a *ahead) work(ctx context.Context, t *schedule.Task) (after *schedule.Tas
 		if t.Protected || t.Decided || t.Removed || s.isInTurn() || a.survey(t).mayHaveHooks {
 			return nil
 		}
-		if after = a.obstacle(t); after != nil {
+		if after = a.blocker(t); after != nil {
 			return nil
 		}
 		s.release = release
-		return a.workIn(priority.Low(auth.Tentative(ctx)), a.newJob(t), s, held)
+		return a.workIn(priority.Low(auth.Tentative(ctx)), a.jobs.of(t), s, held)
 	})
 	if err != nil {
 		held.Debugf("Not all could be done ahead: %v", err)
@@ -175,14 +181,14 @@ func (a *ahead) workIn(ctx context.Context, j job, s *start, held *log.Logger) e
 
 // mayBeSkipped reports whether a unit is unchanged but for its inputs, which only its turn can tell.
 func (a *ahead) mayBeSkipped(j job, u *load.Unit) bool {
-	if a.Plans.OutDir != "" && j.command.Name == "apply" {
-		record, _ := plans.ReadRecord(a.planFile(j.Node)) // The turn reports one that cannot be read.
+	if j.planFile != "" && j.command.Name == "apply" {
+		record, _ := plans.ReadRecord(j.planFile) // The turn reports one that cannot be read.
 		return record != nil && record.Receipt != ""
 	}
-	if !a.maySkip(j, u) {
+	if !a.skipper.maySkip(j, u) {
 		return false
 	}
-	verdict := receipt.Find(a.ctx, u, j.command).Compare(a.ctx, u, j.command, a.Receipts)
+	verdict := receipt.Find(a.ctx, u, j.command).Compare(a.ctx, u, j.command, a.skipper.Settings)
 	return verdict.Standing == receipt.Applied ||
 		verdict.Standing == receipt.Changed && len(slices.DeleteFunc(verdict.Differing, manifest.IsInput)) == 0
 }

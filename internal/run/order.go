@@ -6,29 +6,31 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
+	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 // newTasks returns a task for each unit of the queue. A removed one is excluded unless it is to be destroyed.
-func (r *run) newTasks() []*schedule.Task {
+func newTasks(queue *tree.Queue, typed tfargs.Command, allowDestroy bool, logger *log.Logger) []*schedule.Task {
 	var args []string
-	for _, word := range secret.Words(r.command.Args()) {
-		args = append(args, r.session.Log.Secrets().Text(word))
+	for _, word := range secret.Words(typed.Args()) {
+		args = append(args, logger.Secrets().Text(word))
 	}
 	var tasks []*schedule.Task
-	for _, node := range tree.ByPath(slices.AppendSeq(slices.Clone(r.queue.Units), maps.Keys(r.queue.Unavailable))) {
-		row := report.Row{Name: r.reportedName(node), Ref: node.Commit, Cmd: r.command.Name, Args: args}
+	for _, node := range tree.ByPath(slices.AppendSeq(slices.Clone(queue.Units), maps.Keys(queue.Unavailable))) {
+		row := report.Row{Name: reportedName(queue, node), Ref: node.Commit, Cmd: typed.Name, Args: args}
 		t := &schedule.Task{Node: node, Row: row}
-		if err := r.queue.Unavailable[node]; err != nil {
-			t.Fail(err, r.session.Log)
-		} else if node.Removed && !node.DestroyPlanned && !r.AllowDestroy {
-			r.session.Log.Warnf("%s was removed, and is left as it is; --filter-allow-destroy destroys it", node.Name())
+		if err := queue.Unavailable[node]; err != nil {
+			t.Fail(err, logger)
+		} else if node.Removed && !node.DestroyPlanned && !allowDestroy {
+			logger.Warnf("%s was removed, and is left as it is; --filter-allow-destroy destroys it", node.Name())
 			t.End(report.Excluded, "")
 		}
 		tasks = append(tasks, t)
@@ -37,10 +39,10 @@ func (r *run) newTasks() []*schedule.Task {
 }
 
 // reportedName returns a unit's path from the graph's root, or else from its base. One outside is named in full.
-func (r *run) reportedName(node *tree.Node) string {
+func reportedName(queue *tree.Queue, node *tree.Node) string {
 	base := node.Base
 	if node.Commit == "" {
-		base = cmp.Or(r.queue.GraphRoot, base)
+		base = cmp.Or(queue.GraphRoot, base)
 	}
 	switch {
 	case node.Dir == base:
@@ -51,76 +53,40 @@ func (r *run) reportedName(node *tree.Node) string {
 	return node.Dir
 }
 
+// ordering is what decides which of a queue's units run, and in which order.
+type ordering struct {
+	queue   *tree.Queue
+	jobs    *jobs
+	members *generate.Members
+	// excludesAs is the request's, and failsAtProtected the legacy setting.
+	excludesAs       string
+	failsAtProtected bool
+}
+
 // orderUnits leaves out the units that exclude and prevent_destroy keep from the command, and those that have left
 // their stack. It orders the rest.
-func (r *run) orderUnits(ctx context.Context, tasks []*schedule.Task) *schedule.Schedule {
-	failsAtProtected := r.session.Settings.Legacy.FailsAtProtected
-	excluded := r.queue.Excluded(cmp.Or(r.ExcludesAs, r.command.Name), r.destroying && !failsAtProtected)
+func (o ordering) orderUnits(ctx context.Context, tasks []*schedule.Task) *schedule.Schedule {
+	queue, typed, destroying := o.queue, o.jobs.typed, o.jobs.destroying
+	excluded := queue.Excluded(cmp.Or(o.excludesAs, typed.Name), destroying && !o.failsAtProtected)
 	var protected map[string]bool
-	if r.destroying && failsAtProtected {
-		protected = r.queue.NeededByProtected(false)
+	if destroying && o.failsAtProtected {
+		protected = queue.NeededByProtected(false)
 	}
-	creates := r.queue.Many && !r.destroying && (r.command.Name == "plan" || r.command.Name == "apply")
+	creates := queue.Many && !destroying && (typed.Name == "plan" || typed.Name == "apply")
 	for _, t := range tasks {
-		outline := r.queue.Outline(t.Node)
+		outline := queue.Outline(t.Node)
 		switch {
 		case t.Row.Result != "":
 		case excluded[t.Node] || t.Removed && (outline.PreventDestroy || outline.Exclude.AppliesTo("destroy")):
 			t.End(report.Excluded, report.ExcludeBlock)
-		case creates && !t.Removed && r.members.Warn(ctx, t.File):
+		case creates && !t.Removed && o.members.Warn(ctx, t.File):
 			t.End(report.Excluded, "")
 		}
 		t.Protected = protected[t.Dir]
 	}
 	// Only a change of state can alter the outputs that such a read gives.
-	if r.queue.Many && r.command.ChangesState() {
-		r.queue.AddLateReads(ctx, r.purposeOfMany())
+	if queue.Many && typed.ChangesState() {
+		queue.AddLateReads(ctx, o.jobs.purpose)
 	}
-	return schedule.New(r.queue, tasks, r.destroying)
-}
-
-// confirmDestroy asks the request's question about the units that are about to be destroyed, if there are any.
-func (r *run) confirmDestroy(ctx context.Context, units *schedule.Schedule) (bool, error) {
-	if r.ConfirmDestroy == nil || r.command.Name == "plan" {
-		return true, nil
-	}
-	var doomed []*tree.Node
-	for _, t := range units.Tasks {
-		if units.Runs(t.Dir) && (r.destroying || !r.queue.Many && r.appliesDestroyPlan(ctx, t)) {
-			doomed = append(doomed, t.Node)
-		}
-	}
-	if doomed == nil {
-		return true, nil
-	}
-	return r.ConfirmDestroy(ctx, doomed)
-}
-
-// confirm lists the units of a run over many, and asks before a command that changes them.
-func (r *run) confirm(ctx context.Context, units *schedule.Schedule) (bool, error) {
-	if !r.queue.Many || r.Unattended || r.agreed || len(units.Order) == 0 {
-		return true, nil
-	}
-	rounds, err := units.Order.Rounds()
-	if err != nil {
-		return false, err
-	}
-	var list strings.Builder
-	for _, dir := range slices.Concat(rounds...) {
-		list.WriteString("\n  " + units.Task(dir).Row.Name)
-		if units.Task(dir).Removed {
-			list.WriteString(" (removed: to be destroyed)")
-		}
-	}
-	count := tree.Count(len(units.Order))
-	r.session.Log.Infof("Running %s in %s, in this order:%s", r.command.Name, count, list.String())
-	switch name := r.command.Name; {
-	case name == "destroy" || name == "apply" && r.destroying:
-		return r.session.Asker.Confirm(ctx, "Destroy everything in "+count+"? This cannot be undone.")
-	case name == "apply":
-		return r.session.Asker.Confirm(ctx, "Apply "+count+"?")
-	case name == "state":
-		return r.session.Asker.Confirm(ctx, "Run a state command in "+count+"?")
-	}
-	return true, nil
+	return schedule.New(queue, tasks, destroying)
 }

@@ -67,7 +67,7 @@ func (a *outputAction) note(j job, value json.RawMessage) {
 
 // gather keeps what `output -json` gives in a unit.
 func (a *outputAction) gather(ctx context.Context, j job) (result command.Result, err error) {
-	runner, err := a.start(ctx, &j)
+	runner, err := a.starter.start(ctx, &j)
 	if err != nil {
 		return result, err
 	}

@@ -27,8 +27,6 @@ type planAction struct {
 	planner *review.Planner
 	// made has the madePlan of each unit whose plan has been inspected, by folder.
 	made sync.Map
-	// amongJSON says that the folder of plans also has them as JSON.
-	amongJSON bool
 }
 
 // madePlan is a unit's plan with what the summary says of it.
@@ -42,7 +40,7 @@ var errNeedsOutputs = errors.New("--no-dependency-outputs cannot go with drift, 
 	"has made, which rest on outputs")
 
 func newPlanAction(r *run) (action, error) {
-	if r.Plans.Propagate && r.destroying {
+	if r.Plans.Propagate && r.jobs.destroying {
 		return nil, errors.New("--propagate cannot be used with -destroy")
 	}
 	if (r.Plans.Propagate || r.Plans.IsDrift) && r.session.Settings.NoDependencyOutputs {
@@ -61,18 +59,6 @@ func (a *planAction) summarises() bool {
 	return asked.Inspect || asked.Summary || asked.Propagate || len(asked.SummaryFiles) > 0 || len(asked.Deny) > 0
 }
 
-// ownFile returns the file under --out-dir that a unit's plan is saved to, or "".
-func (a *planAction) ownFile(node *tree.Node) string {
-	if file, _ := a.commandFor(node).Value("out"); file == a.planFile(node) {
-		return file
-	}
-	return ""
-}
-
-func (a *planAction) jsonFile(place string) string {
-	return filepath.Join(a.Plans.JSONOutDir, place, "tfplan.json")
-}
-
 // begin removes what an earlier run left in the plan folders for the units of this one. Were a unit to fail, or not to
 // start, that older plan would be applied in the place of one that the user never saw.
 func (a *planAction) begin(ctx context.Context, units *schedule.Schedule) (err error) {
@@ -82,21 +68,22 @@ func (a *planAction) begin(ctx context.Context, units *schedule.Schedule) (err e
 			"--out-dir", tree.Count(len(units.Order)), file)
 	}
 	if a.Plans.Propagate {
-		a.planner = review.NewPlanner(units, a.session.Outputs, a.planFile)
+		a.planner = review.NewPlanner(units, a.session.Outputs, &a.session.Copies, a.folder.file)
 	}
 	if !a.queue.Many && a.inspects() {
 		// Only its stack file can tell which of a generated unit's values are secrets, which a summary has to hide.
 		a.members.Warn(ctx, units.Tasks[0].File)
 	}
-	if err := a.addToChangeSet(ctx, units); err != nil {
+	if err := a.folder.addToChangeSet(ctx, units, a.Plans); err != nil {
 		return err
 	}
 	for _, t := range units.Tasks {
 		if a.Plans.JSONOutDir != "" {
-			err = errors.Join(err, plans.Remove(a.jsonFile(placeOf(t.Node))))
+			err = errors.Join(err, plans.Remove(a.folder.jsonFile(placeOf(t.Node))))
 		}
-		err = errors.Join(err, a.dropOlderPlans(ctx, t))
-		file := a.ownFile(t.Node)
+		j := a.jobs.of(t)
+		err = errors.Join(err, a.dropOlderPlans(ctx, j))
+		file := j.ownFile()
 		if file == "" {
 			continue
 		}
@@ -121,7 +108,7 @@ func (a *planAction) early() (command.Options, bool) {
 func (a *planAction) skip(j job, u *load.Unit, found *receipt.Receipt) (command.Result, error) {
 	// The receipt proves to its dependents which outputs are null.
 	a.session.Outputs.Changed(j.Ref, found.Outputs)
-	record, file := plans.Record{Receipt: string(found.Salt)}, a.ownFile(j.Node)
+	record, file := plans.Record{Receipt: string(found.Salt)}, j.ownFile()
 	if a.planner != nil {
 		record.Kind, record.Follows = a.planner.Skip(j.Task)
 	}
@@ -137,8 +124,8 @@ func (a *planAction) skip(j job, u *load.Unit, found *receipt.Receipt) (command.
 }
 
 func (a *planAction) work(ctx context.Context, j job) (result command.Result, err error) {
-	ready, err := a.load(ctx, j)
-	if file := a.ownFile(j.Node); errors.Is(err, errNothingToDestroy) && file != "" {
+	ready, err := a.starter.load(ctx, j)
+	if file := j.ownFile(); errors.Is(err, errNothingToDestroy) && file != "" {
 		return result, plans.WriteRecord(file, plans.Record{Destroy: true})
 	}
 	if err != nil {
@@ -152,13 +139,13 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 			return a.planner.Defer(j.Task, ready.Unit, j.command)
 		}
 	}
-	if found := a.unchanged(ctx, j, ready.Unit); found != nil {
+	if found := a.skipper.unchanged(ctx, j, ready.Unit); found != nil {
 		if err := a.checkLikeApply(ctx, j, ready.Unit, found.Ephemeral); err != nil {
 			return result, err
 		}
 		return a.skip(j, ready.Unit, found)
 	}
-	runner, err := a.prepare(ctx, &j, ready)
+	runner, err := a.starter.prepare(ctx, &j, ready)
 	if err != nil {
 		return result, err
 	}
@@ -176,7 +163,7 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		result, err = a.planner.Plan(ctx, j.Task, runner, j.command, options)
 	} else {
 		result, err = runner.Execute(ctx, j.command, options)
-		if file := a.ownFile(j.Node); err != nil && file != "" {
+		if file := j.ownFile(); err != nil && file != "" {
 			// It may be a hook that has failed, as one that checks the plan.
 			err = errors.Join(err, plans.Remove(file))
 		}
@@ -185,7 +172,7 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		return result, err
 	}
 	a.made.Store(j.Dir, madePlan{result.Plan, result.Denied, a.planner.Behind(ctx, j.Task, runner, result.Plan)})
-	if file := a.jsonFile(placeOf(j.Node)); a.Plans.JSONOutDir != "" {
+	if file := a.folder.jsonFile(placeOf(j.Node)); a.Plans.JSONOutDir != "" {
 		// The umask decides who can read it, as it does for the plan itself.
 		err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, result.PlanJSON, 0o666))
 	}
@@ -194,14 +181,14 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 
 // dropOlderPlans removes the plans that --out-dir has for a unit at other places than the one that its new plan takes:
 // where the user's own -out has the last word, and where a run on one unit and one over many differ.
-func (a *planAction) dropOlderPlans(ctx context.Context, t *schedule.Task) error {
+func (a *planAction) dropOlderPlans(ctx context.Context, j job) error {
 	if a.Plans.OutDir == "" {
 		return nil
 	}
 	var older []string
 	single := changeset.PlanFile(a.Plans.OutDir, ".")
-	for _, file := range append(a.plansFromMany(t.Node), single, a.planFile(t.Node)) {
-		if file != a.ownFile(t.Node) && util.IsFile(file) {
+	for _, file := range append(a.folder.plansFromMany(j.Node), single, j.planFile) {
+		if file != j.ownFile() && util.IsFile(file) {
 			older = append(older, file)
 		}
 	}
@@ -209,7 +196,7 @@ func (a *planAction) dropOlderPlans(ctx context.Context, t *schedule.Task) error
 		return nil
 	}
 	var err error
-	u := a.session.Glance(ctx, t.Ref, a.newJob(t).purpose, load.PlaceParts)
+	u := a.session.Glance(ctx, j.Ref, j.purpose, load.PlaceParts)
 	for _, file := range older {
 		if u != nil && command.IsMadeBy(u, file) {
 			err = errors.Join(err, plans.Remove(file))
@@ -232,7 +219,7 @@ func (a *planAction) ended(t *schedule.Task) {
 
 // finish describes the plans, and writes the summaries.
 func (a *planAction) finish(ctx context.Context, outcome *Outcome) error {
-	err := a.renameRecords()
+	err := a.folder.renameRecords()
 	if !a.inspects() {
 		return err
 	}

@@ -31,18 +31,18 @@ func (c stateChecks) stopRenamed(ctx context.Context, units *schedule.Schedule) 
 		}
 		if reasons[old] != nil {
 			t.Decided = true
-			t.Fail(reasons[old], c.session.Log)
+			t.Fail(reasons[old], c.tree.Log)
 		}
 	}
 }
 
 // checkRenamed returns an error unless a renamed unit has its state under the new name, or had none.
 func (c stateChecks) checkRenamed(ctx context.Context, old *tree.Node) error {
-	now, err := c.session.Outputs.WholeState(ctx, old.MovedTo.Ref, c.purpose)
+	now, err := c.outputs.WholeState(ctx, old.MovedTo.Ref, c.purpose)
 	if err == nil && !now.IsEmpty() {
 		return nil
 	}
-	was, oldErr := c.session.Outputs.WholeState(ctx, old.Ref, c.purpose)
+	was, oldErr := c.outputs.WholeState(ctx, old.Ref, c.purpose)
 	if oldErr == nil && was.IsEmpty() {
 		return nil
 	}
@@ -73,22 +73,22 @@ func (c stateChecks) spareStatesInUse(ctx context.Context, tasks []*schedule.Tas
 		} else if user == nil || !c.haveOneState(ctx, t.Node, user) {
 			continue
 		}
-		c.session.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), user.Name())
+		c.tree.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), user.Name())
 		t.End(report.Excluded, "")
 	}
 }
 
 // locationOf returns "" if the place of a unit's state cannot be told before its turn.
 func (c stateChecks) locationOf(ctx context.Context, node *tree.Node) string {
-	if u := c.session.Survey(ctx, node.Ref, c.purpose); u != nil {
-		return unitstate.Location(u, c.command, u.CodeAtHand())
+	if u := c.tree.Evaluator.Survey(ctx, node.Ref, c.purpose); u != nil {
+		return unitstate.Location(u, c.jobs.typed, u.CodeAtHand())
 	}
 	return ""
 }
 
 // haveOneState reports whether the states of two units have one history.
 func (c stateChecks) haveOneState(ctx context.Context, a, b *tree.Node) bool {
-	first, firstErr := c.session.Outputs.WholeState(ctx, a.Ref, c.purpose)
-	second, secondErr := c.session.Outputs.WholeState(ctx, b.Ref, c.purpose)
+	first, firstErr := c.outputs.WholeState(ctx, a.Ref, c.purpose)
+	second, secondErr := c.outputs.WholeState(ctx, b.Ref, c.purpose)
 	return firstErr == nil && secondErr == nil && first.HasResources && first.Version.Lineage == second.Version.Lineage
 }

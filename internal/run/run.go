@@ -16,7 +16,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // action is what a run does that depends on its command. Each keeps its own state.
@@ -39,27 +38,42 @@ type run struct {
 	session *Session
 	queue   *tree.Queue
 	command tfargs.Command
-	// destroying turns the order round.
-	destroying bool
-	members    *generate.Members
-	// ahead is nil if no unit works ahead.
-	ahead *ahead
-	// commits has the commit of each checkout, by its Base.
-	commits util.Memo[string, string]
+	members *generate.Members
+	folder  *planFolder
+	jobs    *jobs
+	finder  planFinder
+	skipper skipper
+	starter *starter
+}
+
+func newRun(s *Session, queue *tree.Queue, request Request) *run {
+	typed, purpose := tfargs.Parse(request.Args), load.PurposeOf(request.Args...)
+	if queue.Many && request.Plans.OutDir == "" {
+		// With a folder of plans it stays an apply, which does no more than those show.
+		typed = load.AsDestroy(typed)
+	}
+	purpose.Many, request.Plans.Propagate = queue.Many, request.Plans.Propagate && typed.Name == "plan"
+	r := &run{Request: request, session: s, queue: queue, command: typed, members: generate.NewMembers(s, s.Log, purpose)}
+	r.folder = &planFolder{dir: r.Plans.OutDir, jsonDir: r.Plans.JSONOutDir, queue: queue}
+	_, r.folder.elsewhere = typed.Value("out")
+	r.jobs = &jobs{
+		purpose: purpose, typed: typed, folder: r.folder,
+		destroying: typed.Destroys(s.Env), noAutoApprove: r.NoAutoApprove, propagate: r.Plans.Propagate,
+	}
+	r.finder = planFinder{units: s, queue: queue, jobs: r.jobs, env: s.Env, noOutputs: s.Settings.NoDependencyOutputs}
+	r.skipper = skipper{Settings: r.Receipts, savesJSON: r.Plans.JSONOutDir != ""}
+	r.starter = &starter{units: s.Session, queue: queue, folder: r.folder, draftsReceipts: r.Receipts.On}
+	return r
 }
 
 // Run runs a command in the units of a queue. The outcome is valid with an error too.
 func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (_ Outcome, err error) {
 	started := time.Now()
-	r := &run{Request: request, session: s, queue: queue, command: tfargs.Parse(request.Args)}
+	r := newRun(s, queue, request)
 	if queue.Many {
 		var span *telemetry.Span
-		ctx, span = s.startSpan(ctx, "run_all_on_stack", r.command.Name)
+		ctx, span = s.startSpan(ctx, "run_all_on_stack", tfargs.Parse(request.Args).Name)
 		defer span.End(&err)
-		if r.Plans.OutDir == "" {
-			// With a folder of plans it stays an apply, which does no more than those show.
-			r.command = load.AsDestroy(r.command)
-		}
 		if err := datadir.CheckForMany(s.Env); err != nil {
 			return Outcome{}, err
 		}
@@ -68,44 +82,30 @@ func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (
 	}
 	// What this run reads may be good enough only for its command.
 	defer s.Outputs.Forget()
-	r.Plans.Propagate, r.destroying = r.Plans.Propagate && r.command.Name == "plan", r.command.Destroys(s.Env)
-	r.members = generate.NewMembers(s.Session.Session, load.PurposeOf(r.Args...))
-	tasks := r.newTasks()
+	tasks := newTasks(queue, r.command, r.AllowDestroy, s.Log)
 	action, err := r.newAction(ctx, tasks)
 	if err != nil {
 		return Outcome{}, err
 	}
-	states := stateChecks{
-		session: s, queue: queue, command: r.command, purpose: r.purposeOfMany(), members: r.members,
-		destroying: r.destroying, appliesDestroyPlan: r.appliesDestroyPlan,
-	}
-	states.spareStatesInUse(ctx, tasks)
-	units := r.orderUnits(ctx, tasks)
-	if pipe := r.command.WithEnv(s.Env).PipedVarFile(); pipe != "" && len(units.Order) > 1 {
-		return Outcome{}, fmt.Errorf("nothing was run: the -var-file %s is a pipe, which only the first of %s could read; "+
-			"write it to a file", pipe, tree.Count(len(units.Order)))
-	}
-	states.stopRenamed(ctx, units)
-	if err := states.checkLeftovers(ctx, units); err != nil {
+	units, err := r.schedule(ctx, tasks)
+	if err != nil {
 		return Outcome{}, err
 	}
-	if err := states.claimStates(ctx, units); err != nil {
-		return Outcome{}, err
+	questions := questions{
+		log: s.Log, asker: s.Asker, jobs: r.jobs, finder: r.finder,
+		confirmDestroy: r.ConfirmDestroy, listsUnits: !r.Unattended && !r.agreed,
 	}
-	if agreed, err := r.confirmDestroy(ctx, units); err != nil || !agreed {
-		return Outcome{}, err
-	}
-	if agreed, err := r.confirm(ctx, units); err != nil || !agreed {
+	if agreed, err := questions.ask(ctx, units); err != nil || !agreed {
 		return Outcome{}, err
 	}
 	if err := action.begin(ctx, units); err != nil {
 		return Outcome{}, err
 	}
-	r.ahead = r.newAhead(ctx, units, action)
+	r.starter.ahead = newAhead(ctx, r, units, action)
 	r.walk(ctx, units, action)
 
 	outcome, failure := Outcome{Schedule: units, Elapsed: time.Since(started)}, &Error{}
-	err = errors.Join(r.ahead.close(), action.finish(ctx, &outcome))
+	err = errors.Join(r.starter.ahead.close(), action.finish(ctx, &outcome))
 	for _, t := range tasks {
 		if t.Err != nil {
 			failure.Failed, failure.Code = append(failure.Failed, t.Row.Name), worse(failure.Code, steps.ExitCode(t.Err))
@@ -119,6 +119,26 @@ func (s *Session) Run(ctx context.Context, queue *tree.Queue, request Request) (
 		return outcome, errors.Join(tasks[0].Err, err)
 	}
 	return outcome, errors.Join(failure, err)
+}
+
+// schedule orders the tasks that are to run, and refuses a run that would harm a state.
+func (r *run) schedule(ctx context.Context, tasks []*schedule.Task) (*schedule.Schedule, error) {
+	s, purpose := r.session, r.jobs.purpose
+	purpose.Many = true
+	states := stateChecks{
+		tree: s.Tree(purpose), queue: r.queue, outputs: s.Outputs, members: r.members, jobs: r.jobs, finder: r.finder,
+		purpose: purpose, allowsShared: s.Settings.State.AllowShared, checkClaims: s.CheckStates,
+	}
+	states.spareStatesInUse(ctx, tasks)
+	units := ordering{
+		queue: r.queue, jobs: r.jobs, members: r.members,
+		excludesAs: r.ExcludesAs, failsAtProtected: s.Settings.Legacy.FailsAtProtected,
+	}.orderUnits(ctx, tasks)
+	if pipe := r.command.WithEnv(s.Env).PipedVarFile(); pipe != "" && len(units.Order) > 1 {
+		return nil, fmt.Errorf("nothing was run: the -var-file %s is a pipe, which only the first of %s could read; "+
+			"write it to a file", pipe, tree.Count(len(units.Order)))
+	}
+	return units, states.check(ctx, units)
 }
 
 // newAction returns the action of the run's command. Saved plans can turn the run into one that destroys.
@@ -157,7 +177,7 @@ func (r *run) walk(ctx context.Context, units *schedule.Schedule, action action)
 				}
 				if units.Runs(t.Dir) {
 					action.ended(t.Task)
-					r.ahead.ended(t.Task)
+					r.starter.ahead.ended(t.Task)
 					progress.End(t.Row.Name, t.Err != nil)
 				}
 			}
@@ -166,14 +186,8 @@ func (r *run) walk(ctx context.Context, units *schedule.Schedule, action action)
 			}
 		},
 	}
-	if r.ahead != nil {
-		scheduler.Ahead = r.ahead.work
+	if r.starter.ahead != nil {
+		scheduler.Ahead = r.starter.ahead.work
 	}
 	scheduler.Run(ctx, units)
-}
-
-func (r *run) purposeOfMany() load.Purpose {
-	purpose := load.PurposeOf(r.Args...)
-	purpose.Many = true
-	return purpose
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/plans/planstest"
-	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/internal/ui/summary"
@@ -38,13 +37,13 @@ func TestCommandFor(t *testing.T) {
 		{typed: "plan", many: true, removed: true, want: "plan -input=false -destroy"},
 		{typed: "apply own", many: true, removed: true, want: "apply -input=false -auto-approve own"},
 	} {
-		r := &run{queue: &tree.Queue{Many: c.many}, command: tfargs.Parse(strings.Fields(c.typed))}
-		r.session, r.NoAutoApprove = NewSession(load.Process{Log: log.Discard()}, load.Settings{}, top), c.noAutoApprove
+		request := Request{Args: strings.Fields(c.typed), NoAutoApprove: c.noAutoApprove}
 		if c.outDir != "" {
-			r.Plans.OutDir = filepath.Join(top, c.outDir)
+			request.Plans.OutDir = filepath.Join(top, c.outDir)
 		}
+		r := newRun(NewSession(load.Process{Log: log.Discard()}, load.Settings{}, top), &tree.Queue{Many: c.many}, request)
 		node := &tree.Node{Ref: load.Ref{Dir: filepath.Join(top, "app")}, Base: top, Removed: c.removed}
-		got := strings.Join(r.commandFor(node).Words(), " ")
+		got := strings.Join(r.jobs.commandFor(node).Words(), " ")
 		assert.Equal(t, c.want, filepath.ToSlash(strings.ReplaceAll(got, top, "")), "%+v", c)
 	}
 }

@@ -9,11 +9,15 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/secret"
+	"github.com/terragrunt/terragrunt/internal/base/telemetry"
 	"github.com/terragrunt/terragrunt/internal/run/changeset"
 	"github.com/terragrunt/terragrunt/internal/stack/changes"
+	"github.com/terragrunt/terragrunt/internal/stack/discovery"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
+	"github.com/terragrunt/terragrunt/internal/ui/prompt"
 	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 )
@@ -43,11 +47,30 @@ func (s *Session) Close() error {
 
 // Tree returns a tree of the working folder that has looked at nothing yet.
 func (s *Session) Tree(purpose load.Purpose) *tree.Tree {
-	units := tree.New(s.Session.Session, s.WorkingDir, purpose)
+	settings := s.Settings
+	walker := discovery.Walker{
+		ConfigName: settings.ConfigName, DataDir: s.Env["TF_DATA_DIR"], DownloadDir: settings.Source.DownloadDir,
+		FollowLinks: settings.FollowLinks,
+	}
+	sources := generate.Sources{
+		Evaluator: s, Walker: walker, Fetcher: &s.Fetcher, Access: s.Access(), SourceMap: settings.Source.Map, Log: s.Log,
+	}
+	setup := tree.Setup{Sources: sources, Legacy: settings.Legacy, Copies: &s.Copies, Env: s.Env, Asker: s.Asker}
+	units := tree.New(setup, s.WorkingDir, purpose)
 	ranges := changes.New(units)
 	units.Ranges, s.ranges = ranges, append(s.ranges, ranges)
 	return units
 }
+
+// Runs is what a command that is made of several runs gets of a session.
+type Runs struct {
+	Run   func(context.Context, *tree.Queue, Request) (Outcome, error)
+	Log   *log.Logger
+	Asker *prompt.Asker
+}
+
+// Runs returns the session's.
+func (s *Session) Runs() Runs { return Runs{Run: s.Run, Log: s.Log, Asker: s.Asker} }
 
 // Select returns the units that a Terraform command is for. With a generation, stacks are generated first. A
 // command that takes its plans from outDir is for the units of that folder.
@@ -73,4 +96,10 @@ func (s *Session) Select(
 		return changeset.Queue(ctx, found, outDir)
 	}
 	return found.Queue(ctx)
+}
+
+// startSpan begins a span that is about all units of a Terraform command.
+func (s *Session) startSpan(ctx context.Context, name, command string) (context.Context, *telemetry.Span) {
+	return telemetry.Start(ctx, name,
+		telemetry.Text("working_dir", s.WorkingDir), telemetry.Text("terraform_command", command))
 }

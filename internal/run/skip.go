@@ -16,25 +16,26 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
 )
 
-// This file decides which units --skip-unchanged passes over.
-
-// typedFor returns a job's command without the plan file that --out-dir has added.
-func (r *run) typedFor(j job) tfargs.Command {
-	if file, _ := j.command.Value("out"); file != "" && file == r.planFile(j.Node) {
-		return j.command.Without("out")
-	}
-	return j.command
+// skipper decides which units --skip-unchanged passes over.
+type skipper struct {
+	receipt.Settings
+	// savesJSON is set under --json-out-dir.
+	savesJSON bool
 }
 
 // maySkip reports whether nothing but a change keeps a loaded unit from being skipped.
-func (r *run) maySkip(j job, u *load.Unit) bool {
-	if !r.Receipts.On || r.Receipts.OnlyWrite || r.Plans.JSONOutDir != "" && j.command.Name == "plan" {
+func (s skipper) maySkip(j job, u *load.Unit) bool {
+	if !s.On || s.OnlyWrite || s.savesJSON && j.command.Name == "plan" {
 		return false
 	}
-	whyNot := receipt.WhyNotSkipped(u, r.typedFor(j), r.Receipts)
-	if whyNot == "" && r.Plans.OutDir != "" {
+	asked := j.command
+	if j.ownFile() != "" {
+		asked = asked.Without("out")
+	}
+	whyNot := receipt.WhyNotSkipped(u, asked, s.Settings)
+	if whyNot == "" && j.planFile != "" {
 		// The apply of the folder would have to skip it too.
-		whyNot = receipt.WhyNotSkipped(u, tfargs.Parse([]string{"apply"}), r.Receipts)
+		whyNot = receipt.WhyNotSkipped(u, tfargs.Parse([]string{"apply"}), s.Settings)
 	}
 	if whyNot != "" {
 		u.Log.Debugf("Not skipping this unit, since %s", whyNot)
@@ -43,11 +44,11 @@ func (r *run) maySkip(j job, u *load.Unit) bool {
 }
 
 // unchanged returns the receipt by which a loaded unit is skipped, or nil.
-func (r *run) unchanged(ctx context.Context, j job, u *load.Unit) *receipt.Receipt {
-	if !r.maySkip(j, u) {
+func (s skipper) unchanged(ctx context.Context, j job, u *load.Unit) *receipt.Receipt {
+	if !s.maySkip(j, u) {
 		return nil
 	}
-	verdict := receipt.Find(ctx, u, j.command).Compare(ctx, u, j.command, r.Receipts)
+	verdict := receipt.Find(ctx, u, j.command).Compare(ctx, u, j.command, s.Settings)
 	switch {
 	case verdict.Fault != nil:
 		u.Log.Warnf("Running this unit, since %v", verdict.Fault)
@@ -60,10 +61,10 @@ func (r *run) unchanged(ctx context.Context, j job, u *load.Unit) *receipt.Recei
 }
 
 // stillUnchanged is unchanged for an apply. A unit that its plan has skipped is skipped again, or else refused.
-func (r *run) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*receipt.Receipt, error) {
-	file := r.planFile(j.Node)
-	if file == "" || len(r.command.Operands()) > 0 {
-		return r.unchanged(ctx, j, u), nil
+func (s skipper) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*receipt.Receipt, error) {
+	file := j.planFile
+	if file == "" || len(j.typed.Operands()) > 0 {
+		return s.unchanged(ctx, j, u), nil
 	}
 	record, err := plans.ReadRecord(file)
 	if err != nil || record == nil || record.Receipt == "" {
@@ -72,12 +73,12 @@ func (r *run) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*receipt
 	if _, err := u.Place(); err != nil {
 		return nil, err
 	}
-	if err := command.CheckMaker(u, file, record); err != nil && r.queue.Many {
+	if err := command.CheckMaker(u, file, record); err != nil && j.purpose.Many {
 		return nil, err
 	} else if err != nil {
 		return nil, nil //nolint:nilerr // The folder has another unit's record, so this one is applied as usual.
 	}
-	if r.destroying && !r.queue.Many {
+	if j.destroying && !j.purpose.Many {
 		return nil, errNoDestroyPlans(u.Dir)
 	}
 	verdict := receipt.Find(ctx, u, j.command).Compare(ctx, u, j.command, receipt.Settings{})
@@ -111,8 +112,8 @@ func skipped(u *load.Unit, found *receipt.Receipt) command.Result {
 }
 
 // removeReceipt comes before a command that changes a state. A receipt that stays does not match the changed state.
-func (r *run) removeReceipt(ctx context.Context, j job, runner *command.Runner) {
-	if err := receipt.Remove(ctx, runner.Unit.Unit, j.command); err != nil && r.Receipts.On {
+func (s skipper) removeReceipt(ctx context.Context, j job, runner *command.Runner) {
+	if err := receipt.Remove(ctx, runner.Unit.Unit, j.command); err != nil && s.On {
 		runner.Unit.Log.Warnf("This unit's receipt was not removed: %v", err)
 	}
 }

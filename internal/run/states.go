@@ -8,27 +8,39 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
-	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/outputs"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
 
 // stateChecks looks at the states of a run's units before any of them starts.
 type stateChecks struct {
-	session    *Session
-	queue      *tree.Queue
-	command    tfargs.Command
-	purpose    load.Purpose
-	members    *generate.Members
-	destroying bool
-	// appliesDestroyPlan is the run's.
-	appliesDestroyPlan func(context.Context, *schedule.Task) bool
+	// tree is one of the working folder.
+	tree    *tree.Tree
+	queue   *tree.Queue
+	outputs *outputs.Reader
+	members *generate.Members
+	jobs    *jobs
+	finder  planFinder
+	purpose load.Purpose
+	// allowsShared is --allow-shared-state, and checkClaims returns an error if two units have claimed one state.
+	allowsShared bool
+	checkClaims  func() error
+}
+
+// check fails the units that have been renamed without their states, and returns what stops the whole run.
+func (c stateChecks) check(ctx context.Context, units *schedule.Schedule) error {
+	c.stopRenamed(ctx, units)
+	if err := c.checkLeftovers(ctx, units); err != nil {
+		return err
+	}
+	return c.claimStates(ctx, units)
 }
 
 // claimStates refuses, before a run over many changes anything, two units with one state: those that run, and those
 // whose outputs they read. A state that cannot be located yet is claimed in its unit's turn.
 func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) error {
-	if !c.queue.Many || !c.command.ChangesState() || c.session.Settings.State.AllowShared {
+	if !c.queue.Many || !c.jobs.typed.ChangesState() || c.allowsShared {
 		return nil
 	}
 	var nodes []*tree.Node
@@ -45,30 +57,30 @@ func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) 
 		}
 	}
 	tree.Each(tree.ByPath(nodes), func(_ int, node *tree.Node) {
-		if u := c.session.Survey(ctx, node.Ref, c.purpose); u != nil {
-			unitstate.Claim(ctx, u, c.command, u.CodeAtHand(), units.Runs(node.Dir))
+		if u := c.tree.Evaluator.Survey(ctx, node.Ref, c.purpose); u != nil {
+			unitstate.Claim(ctx, u, c.jobs.typed, u.CodeAtHand(), units.Runs(node.Dir))
 		}
 	})
-	return c.session.CheckStates()
+	return c.checkClaims()
 }
 
 // checkLeftovers refuses to destroy a unit that has left its stack while another unit has its state, as after a block
 // has got a new path. The two are seldom in one run, and the user has been advised to destroy the first.
 func (c stateChecks) checkLeftovers(ctx context.Context, units *schedule.Schedule) error {
-	if c.command.Name != "apply" && c.command.Name != "destroy" || c.session.Settings.State.AllowShared {
+	if c.jobs.typed.Name != "apply" && c.jobs.typed.Name != "destroy" || c.allowsShared {
 		return nil
 	}
 	for _, t := range units.Tasks {
 		// A run over many that applies destroy plans is one that destroys.
-		mayDestroy := c.destroying || !c.queue.Many
+		mayDestroy := c.jobs.destroying || !c.queue.Many
 		if !units.Runs(t.Dir) || t.Removed || !mayDestroy || c.members.Check(ctx, t.File) == nil {
 			continue
 		}
 		location := c.locationOf(ctx, t.Node)
-		if location == "" || !c.destroying && !c.appliesDestroyPlan(ctx, t) {
+		if location == "" || !c.jobs.destroying && !c.finder.appliesDestroyPlan(ctx, t) {
 			continue
 		}
-		others := c.session.Tree(c.purpose).UnitsBelow(generate.Surroundings(t.File))
+		others := c.tree.UnitsBelow(generate.Surroundings(t.File))
 		isHeir := make([]bool, len(others))
 		tree.Each(others, func(i int, other *tree.Node) {
 			isHeir[i] = other.Dir != t.Dir && c.locationOf(ctx, other) == location && c.members.Check(ctx, other.File) == nil

@@ -21,7 +21,7 @@ import (
 // describe fills in the Plans and the Summary of an outcome.
 func (a *planAction) describe(ctx context.Context, outcome *Outcome) {
 	all := summary.Summary{
-		Secrets: a.session.Log.Secrets(), IsDrift: a.Plans.IsDrift, UsesOldOutputs: a.planner == nil && !a.destroying,
+		Secrets: a.session.Log.Secrets(), IsDrift: a.Plans.IsDrift, UsesOldOutputs: a.planner == nil && !a.jobs.destroying,
 	}
 	outcome.Plans = map[*tree.Node]summary.Unit{}
 	for _, t := range outcome.Tasks() {

@@ -71,7 +71,7 @@ func (o *driftOptions) round(ctx context.Context, a *app) error {
 	if err != nil {
 		return a.finish(run.Outcome{}, err)
 	}
-	outcome, err := drift.Run(ctx, a.session, queue, a.request(args), o.Repair)
+	outcome, err := drift.Run(ctx, a.session.Runs(), queue, a.request(args), o.Repair)
 	if failed, ok := errors.AsType[*run.Error](err); ok {
 		// Here 2 means a difference, whatever a hook may have ended with.
 		failed.Code = 1

@@ -275,7 +275,7 @@ func (o *validateOptions) validateInputs(ctx context.Context, a *app) error {
 
 func lacksDependency(u *load.Unit) bool {
 	return slices.ContainsFunc(u.Edges(u.Config), func(edge eval.Edge) bool {
-		_, exists := u.Session.Loader.Target(edge.Path)
+		_, exists := u.Others().Target(edge.Path)
 		return !exists
 	})
 }

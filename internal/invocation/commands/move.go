@@ -37,7 +37,7 @@ func (o *moveOptions) run(ctx context.Context, a *app) (err error) {
 	}
 	o.From, o.To = util.Abs(a.WorkingDir, a.Args[0]), util.Abs(a.WorkingDir, a.Args[1])
 	o.Purpose = a.purpose(eval.UnknownOutputs)
-	plan, err := move.Prepare(ctx, a.session, o.Request)
+	plan, err := move.Prepare(ctx, a.session.Tree(o.Purpose), a.session.StartOnlyBackend, o.Request)
 	if err != nil {
 		return err
 	}

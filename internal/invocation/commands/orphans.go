@@ -30,7 +30,8 @@ func orphansCommand(s *flags.Shared, files flags.Group) Command {
 }
 
 func (o *orphansOptions) run(ctx context.Context, a *app) error {
-	found, err := orphans.Find(ctx, a.session, a.purpose(eval.UnknownOutputs), a.Selection)
+	purpose := a.purpose(eval.UnknownOutputs)
+	found, err := orphans.Find(ctx, a.session.Tree(purpose), purpose, a.Selection)
 	if err != nil {
 		return err
 	}

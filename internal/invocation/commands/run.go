@@ -99,7 +99,7 @@ func (a *app) runQueue(ctx context.Context) (run.Outcome, error) {
 		request.ConfirmDestroy = a.confirmDespiteDependents
 	}
 	if a.AppliesInRounds() {
-		return rounds.Run(ctx, a.session, queue, request)
+		return rounds.Run(ctx, a.session.Runs(), queue, request)
 	}
 	return a.session.Run(ctx, queue, request)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/invocation/flags"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
-	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tools/scaffold"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -79,7 +78,7 @@ func (o *scaffoldOptions) catalog(ctx context.Context, a *app) error {
 func unitSources(ctx context.Context, a *app) (map[string]string, error) {
 	purpose := a.purpose(eval.UnknownOutputs)
 	purpose.Discovery, purpose.Many = true, true
-	found, err := a.session.Tree(purpose).StacksIn(a.WorkingDir).Walker.Walk(a.WorkingDir)
+	found, err := a.session.Tree(purpose).Walker.Walk(a.WorkingDir)
 	sources := map[string]string{}
 	for _, file := range found.Units {
 		u, err := a.session.Open(ctx, load.RefOf(file), purpose.Offline())
@@ -102,7 +101,7 @@ func (o *scaffoldOptions) complete(ctx context.Context, a *app) scaffold.Options
 		o.RootFileName = cmp.Or(o.RootFileName, "root.hcl")
 	}
 	o.WorkingDir, o.Catalog, o.FollowLinks = a.WorkingDir, o.catalogBlock(ctx, a), a.Unit.FollowLinks
-	o.Access = source.Access{Env: a.Env, DefaultRegistry: a.session.DefaultRegistry, Warnf: a.log.Warnf}
+	o.Access = a.session.Access()
 	o.Runner, o.Asker, o.Log = a.session.Runner, a.session.Asker, a.log
 	return o.Options
 }

@@ -38,7 +38,7 @@ func (o *statusOptions) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	rows := status.Of(ctx, a.session, queue, a.Args, a.Request.Receipts)
+	rows := status.Of(ctx, a.session, a.log, queue, a.Args, a.Request.Receipts)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -45,7 +45,7 @@ func JSON(cfg *config.Config, options Options) ([]byte, error) {
 		}
 	}
 	if options.Layers != nil {
-		entries = withMetadata(entries, options.Layers)
+		entries = withMetadata(cfg, entries, options.Layers)
 	}
 	if len(options.Dependents) > 0 {
 		entries["dependent_modules"] = schema.Strings(options.Dependents)
@@ -74,8 +74,9 @@ func isSet(cfg *config.Config, key string) bool {
 	return !reflect.ValueOf(cfg).Elem().Field(configSchema().Field(key).Index).IsZero()
 }
 
-// withMetadata wraps each value with the file that set it. The layers come with the one that wins first.
-func withMetadata(entries map[string]cty.Value, layers []eval.Layer) map[string]cty.Value {
+// withMetadata wraps each value with the file that set it. It knows no rule of merging: the merge has said which values
+// are kept, and has put the layer that wins first.
+func withMetadata(cfg *config.Config, entries map[string]cty.Value, layers []eval.Layer) map[string]cty.Value {
 	objects := make([]map[string]cty.Value, len(layers))
 	for i, layer := range layers {
 		objects[i] = eval.Object(layer.Config)
@@ -118,7 +119,7 @@ func withMetadata(entries map[string]cty.Value, layers []eval.Layer) map[string]
 			wrapped[key] = cty.TupleVal(paths)
 		default:
 			wrapped[key] = wrap(value, origin(func(i int) bool {
-				return isSet(layers[i].Config, key) && (i == 0 || key != "skip")
+				return isSet(cfg, key) && isSet(layers[i].Config, key)
 			}))
 		}
 	}

@@ -47,7 +47,7 @@ func Queue(ctx context.Context, found *tree.Found, dir string) (*tree.Queue, err
 	if !f.isWhole {
 		return found.Queue(ctx)
 	}
-	f.members = generate.NewMembers(found.Tree.Session, load.PurposeOf("apply"))
+	f.members = generate.NewMembers(found.Tree.Evaluator, found.Tree.Log, load.PurposeOf("apply"))
 	for _, e := range f.units {
 		// A unit that is gone stands in as a missing one, so that the filters can take it or leave it.
 		node := f.nodeAt(e.Path)
@@ -181,7 +181,7 @@ func (f *folder) planned(ctx context.Context, node *tree.Node, e *entry) (*tree.
 		removed.DestroyPlanned = true
 		return removed, nil
 	case e.record == nil || e.record.Kind == "":
-		f.tree.Session.Log.Warnf("%s has a plan for %s, which is no longer a unit", f.dir, e.Path)
+		f.tree.Log.Warnf("%s has a plan for %s, which is no longer a unit", f.dir, e.Path)
 	case e.record.HasChanges && !e.record.Applied:
 		return nil, fmt.Errorf("it has a plan, but this checkout does not have the unit")
 	}
@@ -200,7 +200,7 @@ func (f *folder) report(unplanned []*tree.Node, areNamed bool) error {
 		}
 	}
 	slices.Sort(leftOut)
-	logger := f.tree.Session.Log
+	logger := f.tree.Log
 	if len(leftOut) == len(f.units) && len(names) > 0 && (!isForHere || areNamed) {
 		return fmt.Errorf("nothing was run: there is no saved plan in %s for %s; it has plans for %s", f.dir,
 			tree.Listed(names), cmp.Or(tree.Listed(leftOut), "no unit"))

@@ -25,7 +25,7 @@ type Repair struct {
 // Run plans the queue with propagation and without state locks, and prints the summary on standard output.
 // The request's Args are those of that plan. The outcome's Code is 2 if something differs and has not been fixed.
 func Run(
-	ctx context.Context, session *run.Session, queue *tree.Queue, request run.Request, repair Repair,
+	ctx context.Context, runs run.Runs, queue *tree.Queue, request run.Request, repair Repair,
 ) (outcome run.Outcome, err error) {
 	request.Args, request.Unattended = append(slices.Clone(request.Args), "-lock=false"), true
 	request.Plans.Propagate, request.Plans.Summary, request.Plans.IsDrift = true, false, true
@@ -38,10 +38,10 @@ func Run(
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 		request.Plans.OutDir = dir
 	}
-	if outcome, err = session.Run(ctx, queue, request); ctx.Err() != nil || outcome.Schedule == nil {
+	if outcome, err = runs.Run(ctx, queue, request); ctx.Err() != nil || outcome.Schedule == nil {
 		return outcome, err
 	}
-	logger := session.Log
+	logger := runs.Log
 	err = errors.Join(err, outcome.Summary.Table(logger.Stdout(), logger.Color()))
 	found := sortOut(outcome, queue.Excluded("apply", false), repair.AllowDestroy)
 	outcome.Code = found.exitCode(false)
@@ -54,14 +54,14 @@ func Run(
 	if len(found.fixable) == 0 {
 		return outcome, err
 	}
-	agreed, askErr := session.Asker.Confirm(ctx, "Apply the changes to "+tree.Count(len(found.fixable))+"?")
+	agreed, askErr := runs.Asker.Confirm(ctx, "Apply the changes to "+tree.Count(len(found.fixable))+"?")
 	if !agreed {
 		return outcome, errors.Join(err, askErr)
 	}
 	outcome.Code = found.exitCode(true)
 	fixable := *queue
 	fixable.Units = found.fixable
-	fixed, fixErr := fix(ctx, session, &fixable, request)
+	fixed, fixErr := fix(ctx, runs, &fixable, request)
 	// A unit whose repair has failed must not be reported by its plan, which has succeeded.
 	for _, t := range fixed.Tasks() {
 		if t.Failed() {
@@ -131,14 +131,14 @@ func (f findings) exitCode(fixed bool) int {
 }
 
 // fix applies the plans that a request has just made.
-func fix(ctx context.Context, session *run.Session, queue *tree.Queue, request run.Request) (run.Outcome, error) {
+func fix(ctx context.Context, runs run.Runs, queue *tree.Queue, request run.Request) (run.Outcome, error) {
 	plan := tfargs.Parse(request.Args)
 	request.Args = append([]string{"apply"}, plan.Only("no-color").Flags()...)
-	outcome, err := session.Run(ctx, queue, request.ToApply(plan))
+	outcome, err := runs.Run(ctx, queue, request.ToApply(plan))
 	for _, row := range outcome.Rows() {
 		switch {
 		case row.Result == report.Succeeded && row.Reason != report.ErrorIgnored:
-			session.Log.Infof("Fixed %s", row.Name)
+			runs.Log.Infof("Fixed %s", row.Name)
 		case err == nil:
 			err = fmt.Errorf("%s was not fixed (%s)", row.Name, row.Reason)
 		}

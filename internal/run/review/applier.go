@@ -14,17 +14,24 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
-	"github.com/terragrunt/terragrunt/internal/unit"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
+	"github.com/terragrunt/terragrunt/internal/unit/outputs"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 // Applier applies the propagated plans of one run. CheckFirst may come first; Apply is called for many tasks at once.
 type Applier struct {
-	Session  *unit.Session
+	Evaluator load.Evaluator
+	// Start takes an opened unit through the other stages.
+	Start   func(context.Context, *load.Unit) (*command.Runner, error)
+	Outputs *outputs.Reader
+	Copies  *load.Copies
+	Log     *log.Logger
+
 	Schedule *schedule.Schedule
 	// Typed is the apply as the user typed it, whose -var flags serve to plan a unit again. Purpose is that of its units.
 	Typed   tfargs.Command
@@ -128,7 +135,7 @@ func (a *Applier) applyAfresh(
 		if stands.hasMoved {
 			check = p.Record.Reviewed.CheckRest
 		}
-		if err := check(again.Plan, a.Session.Log.Secrets()); err != nil {
+		if err := check(again.Plan, a.Log.Secrets()); err != nil {
 			return NotApplied(p.Task, "%v", err)
 		}
 		// The new plan has all variables in it but the ephemeral ones, and Terraform would refuse them beside it.

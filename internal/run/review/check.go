@@ -100,7 +100,7 @@ func (a *Applier) checkUpstream(ctx context.Context, p Plan) error {
 	dir := p.Dir
 	if p.Removed {
 		// It has waited for units as they are now, and not as they were in its commit.
-		dir = a.Session.InWorkTree(p.Dir)
+		dir = a.Copies.InWorkTree(p.Dir)
 	}
 	switch pending, err := a.pendingUpstream(ctx, dir, p.File, p.Record, map[string]bool{}); {
 	case err != nil:
@@ -149,11 +149,11 @@ func (a *Applier) pendingUpstream(
 func (a *Applier) stillDiffers(ctx context.Context, ref load.Ref, record *plans.Record) (bool, error) {
 	purpose := load.PurposeOf("plan")
 	purpose.Many = true
-	u, err := a.Session.Open(ctx, ref, purpose)
+	u, err := a.Evaluator.Open(ctx, ref, purpose)
 	if err != nil {
 		return false, err
 	}
-	runner, err := a.Session.Start(ctx, u)
+	runner, err := a.Start(ctx, u)
 	if err != nil {
 		return false, err
 	}

@@ -37,11 +37,11 @@ func (a *Applier) CheckFirst(ctx context.Context, reviewed []Plan, parallelism i
 	for _, p := range reviewed {
 		c.plans[p.Dir], c.findings[p.Dir], a.inRun[p.File] = p, &finding{}, true
 		if p.Record.HasChanges {
-			a.Session.Outputs.SetPlanned(p.Ref, eval.Outputs{Pending: true})
+			a.Outputs.SetPlanned(p.Ref, eval.Outputs{Pending: true})
 		}
 	}
 	// The outputs that are read now may be out of date by a unit's turn.
-	defer a.Session.Outputs.Forget()
+	defer a.Outputs.Forget()
 	rounds, err := a.Schedule.Order.Rounds()
 	for _, round := range rounds {
 		var nodes []*tree.Node
@@ -69,7 +69,7 @@ func (c firstCheck) check(ctx context.Context, p Plan, found *finding) error {
 	}
 	purpose := c.Purpose
 	purpose.Planned = !p.Removed
-	u, err := c.Session.Open(ctx, p.Ref, purpose)
+	u, err := c.Evaluator.Open(ctx, p.Ref, purpose)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c firstCheck) checkFilled(ctx context.Context, p Plan, u *load.Unit) error
 	if p.Record.Code == nil || u.HasHooks(steps.ReadConfig, steps.Fetch) || u.NeedsOutputs("apply") {
 		return nil
 	}
-	runner, err := c.Session.Start(ctx, u)
+	runner, err := c.Start(ctx, u)
 	if errors.Is(err, load.ErrSkipped) {
 		return nil
 	} else if err != nil {
@@ -116,13 +116,13 @@ func (c firstCheck) findStanding(ctx context.Context, p Plan, loaded *load.Unit,
 	}
 	var told bool
 	if found.standing, told = standingByVersion(p, state); !told {
-		u, err := c.Session.Open(ctx, p.Ref, c.Purpose)
+		u, err := c.Evaluator.Open(ctx, p.Ref, c.Purpose)
 		if err != nil {
 			return err
 		}
 		// A removed unit does not use its dependencies' new outputs.
 		awaits := !p.Removed && len(c.pending(p)) > 0
-		runner, err := c.Session.Start(ctx, u)
+		runner, err := c.Start(ctx, u)
 		if _, lacks := errors.AsType[*eval.NoOutputsError](err); lacks && p.Removed && !state.HasResources {
 			found.isApplied = true
 		} else if lacks {
@@ -157,7 +157,7 @@ func (c firstCheck) pending(p Plan) []string {
 }
 
 func (c firstCheck) decide(reviewed []Plan) {
-	logger := c.Session.Log
+	logger := c.Log
 	for _, p := range reviewed {
 		switch found := c.findings[p.Dir]; {
 		case found.err != nil:

@@ -25,6 +25,7 @@ import (
 type Planner struct {
 	schedule *schedule.Schedule
 	outputs  *outputs.Reader
+	copies   *load.Copies
 	// planned has an entry for each task from the start, by folder.
 	planned map[string]*planned
 }
@@ -42,8 +43,10 @@ type planned struct {
 }
 
 // NewPlanner returns the planner of a schedule. planFile gives the place of a unit's plan under --out-dir, or "".
-func NewPlanner(units *schedule.Schedule, reader *outputs.Reader, planFile func(*tree.Node) string) *Planner {
-	p := &Planner{schedule: units, outputs: reader, planned: map[string]*planned{}}
+func NewPlanner(
+	units *schedule.Schedule, reader *outputs.Reader, copies *load.Copies, planFile func(*tree.Node) string,
+) *Planner {
+	p := &Planner{schedule: units, outputs: reader, copies: copies, planned: map[string]*planned{}}
 	for _, t := range units.Tasks {
 		p.planned[t.Dir] = &planned{file: planFile(t.Node)}
 	}
@@ -68,7 +71,7 @@ func (p *Planner) changing(t *schedule.Task) []*schedule.Task {
 func (p *Planner) CheckOrder(t *schedule.Task, u *load.Unit) error {
 	order := p.schedule.Order
 	for _, path := range u.Borrowed() {
-		file, _ := u.Session.Loader.Target(path)
+		file, _ := u.Others().Target(path)
 		other := p.schedule.Task(filepath.Dir(file))
 		if other == nil || other == t || !p.schedule.Runs(other.Dir) || t.Removed ||
 			order.Reach(t.Dir)[other.Dir] || order.Reach(other.Dir)[t.Dir] {
@@ -194,8 +197,7 @@ func (p *Planner) follows(t *schedule.Task) []plans.Upstream {
 		if file := p.planned[other.Dir].file; file != "" {
 			plan := util.Rel(filepath.Dir(p.planned[t.Dir].file), file)
 			// The two may lie in different checkouts.
-			session := p.outputs.Session
-			config := util.Rel(session.InWorkTree(t.Dir), session.InWorkTree(other.File))
+			config := util.Rel(p.copies.InWorkTree(t.Dir), p.copies.InWorkTree(other.File))
 			follows = append(follows, plans.Upstream{Config: config, Plan: plan})
 		}
 	}

@@ -20,7 +20,7 @@ type standing struct {
 
 // stateOf reads the present state of a unit. Without a runner it fails if that takes the outputs of dependencies.
 func (a *Applier) stateOf(ctx context.Context, p Plan, runner *command.Runner) (tfstate.State, error) {
-	state, err := a.Session.Outputs.WholeState(ctx, p.Ref, a.Purpose)
+	state, err := a.Outputs.WholeState(ctx, p.Ref, a.Purpose)
 	if err == nil || runner == nil {
 		return state, err
 	}

@@ -21,7 +21,7 @@ import (
 
 // rounds is one such apply.
 type rounds struct {
-	session *run.Session
+	runs    run.Runs
 	request run.Request
 	apply   tfargs.Command
 	// tasks has the last task of each unit. One that has only been planned has not started.
@@ -29,13 +29,13 @@ type rounds struct {
 }
 
 // Run applies the queue. The request's Args are those of the apply, which names no saved plan.
-func Run(ctx context.Context, session *run.Session, queue *tree.Queue, request run.Request) (run.Outcome, error) {
+func Run(ctx context.Context, runs run.Runs, queue *tree.Queue, request run.Request) (run.Outcome, error) {
 	started := time.Now()
-	r := rounds{session, request, tfargs.Parse(request.Args), map[*tree.Node]*schedule.Task{}}
+	r := rounds{runs, request, tfargs.Parse(request.Args), map[*tree.Node]*schedule.Task{}}
 	rest, err := *queue, error(nil)
 	for round := 1; len(rest.Units) > 0 && err == nil; round++ {
 		if round > 1 {
-			session.Log.Infof("Round %d: planning the %s that had to wait", round, tree.Count(len(rest.Units)))
+			runs.Log.Infof("Round %d: planning the %s that had to wait", round, tree.Count(len(rest.Units)))
 		}
 		rest.Units, err = r.round(ctx, &rest, round)
 	}
@@ -63,7 +63,7 @@ func (r rounds) round(ctx context.Context, queue *tree.Queue, number int) (left 
 	plan.Name = "plan"
 	request.Args, request.Plans.OutDir, request.Plans.IsLaterRound = plan.Words(), dir, number > 1
 	request.ExcludesAs, request.Plans.InPlaceOfApply = "apply", true
-	planned, err := r.session.Run(ctx, queue, request)
+	planned, err := r.runs.Run(ctx, queue, request)
 	for _, t := range planned.Tasks() {
 		r.tasks[t.Node] = t
 		if t.Row.Result == report.Succeeded && !t.Skipped {
@@ -80,7 +80,7 @@ func (r rounds) round(ctx context.Context, queue *tree.Queue, number int) (left 
 		case summary.Failed:
 			return nil, fmt.Errorf("nothing more is applied, since %s has no plan: %s", t.Name(), one.Error)
 		case summary.Deferred:
-			t.Fail(plans.Refusal{Err: fmt.Errorf("%s is deferred", t.Name())}, r.session.Log)
+			t.Fail(plans.Refusal{Err: fmt.Errorf("%s is deferred", t.Name())}, r.runs.Log)
 		}
 	}
 	if len(left) > 0 && !changes {
@@ -88,7 +88,7 @@ func (r rounds) round(ctx context.Context, queue *tree.Queue, number int) (left 
 	} else if len(ready) == 0 {
 		return nil, nil
 	}
-	if agreed, err := r.session.Asker.Confirm(ctx, "Apply "+tree.Count(len(ready))+" as planned?"); err != nil {
+	if agreed, err := r.runs.Asker.Confirm(ctx, "Apply "+tree.Count(len(ready))+" as planned?"); err != nil {
 		return nil, err
 	} else if !agreed {
 		return nil, errors.New("the plans were not applied, as the answer was not yes")
@@ -96,7 +96,7 @@ func (r rounds) round(ctx context.Context, queue *tree.Queue, number int) (left 
 	applying := *queue
 	applying.Units = ready
 	request.Args = r.apply.Without(planOnly...).Words()
-	applied, err := r.session.Run(ctx, &applying, request.ToApply(plan))
+	applied, err := r.runs.Run(ctx, &applying, request.ToApply(plan))
 	for _, t := range applied.Tasks() {
 		r.tasks[t.Node] = t
 	}

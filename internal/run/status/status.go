@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
-	"github.com/terragrunt/terragrunt/internal/run"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -29,13 +29,16 @@ type Row struct {
 }
 
 // Of returns a row for each unit of a queue that an apply would run, by path. args are the flags of that apply.
-func Of(ctx context.Context, session *run.Session, queue *tree.Queue, args []string, asked receipt.Settings) []Row {
+func Of(
+	ctx context.Context, units load.Evaluator, logger *log.Logger, queue *tree.Queue, args []string,
+	asked receipt.Settings,
+) []Row {
 	// A unit may wait for one that is not selected.
 	nodes := slices.DeleteFunc(tree.ByPath(slices.Collect(maps.Values(queue.Nodes))), func(node *tree.Node) bool {
 		return node.IsStack || node.Missing || node.Removed
 	})
 	verdicts, own := make([]checked, len(nodes)), map[string]*checked{}
-	tree.Each(nodes, func(i int, node *tree.Node) { verdicts[i] = check(ctx, session, node, args, asked) })
+	tree.Each(nodes, func(i int, node *tree.Node) { verdicts[i] = check(ctx, units, node, args, asked) })
 	for i, node := range nodes {
 		own[node.Dir] = &verdicts[i]
 	}
@@ -56,7 +59,7 @@ func Of(ctx context.Context, session *run.Session, queue *tree.Queue, args []str
 		}
 		row := Row{Path: node.Name(), Standing: one.Standing, Reasons: []string{}}
 		for _, reason := range one.Reasons {
-			row.Reasons = append(row.Reasons, strings.Join(strings.Fields(session.Log.Shown(reason)), " "))
+			row.Reasons = append(row.Reasons, strings.Join(strings.Fields(logger.Shown(reason)), " "))
 		}
 		if one.Standing == receipt.Applied {
 			row.Applied = one.Receipt.Time
@@ -73,14 +76,14 @@ type checked struct {
 	unloaded bool
 }
 
-func check(ctx context.Context, session *run.Session, node *tree.Node, args []string, asked receipt.Settings) checked {
+func check(ctx context.Context, units load.Evaluator, node *tree.Node, args []string, asked receipt.Settings) checked {
 	purpose := load.PurposeOf(append([]string{"apply"}, args...)...)
 	purpose.Many, purpose.StoredOnly = true, true
 	typed := tfargs.Parse(purpose.Args)
 	failed := func(err error) receipt.Verdict {
 		return receipt.Verdict{Standing: receipt.Unknown, Reasons: []string{steps.Describe(err)}}
 	}
-	u, err := session.Open(ctx, node.Ref, purpose)
+	u, err := units.Open(ctx, node.Ref, purpose)
 	if err != nil {
 		return checked{Verdict: failed(err)}
 	}

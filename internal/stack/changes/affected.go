@@ -45,7 +45,7 @@ func (c *comparison) checkGenerated(ctx context.Context) error {
 		if c.tree.Generates && (changed || util.IsDir(filepath.Join(inWorkTree, eval.StackDir))) {
 			return err
 		}
-		c.tree.Session.Log.Warnf("%v", err)
+		c.tree.Log.Warnf("%v", err)
 	}
 	return nil
 }

@@ -43,7 +43,8 @@ func (r *Ranges) checkOut(ctx context.Context, repository gitrepo.Repo, ref, com
 	}
 	c := &checkout{ref: ref, temp: temp, dir: filepath.Join(temp, filepath.Base(repository.Dir))}
 	r.checkouts[commit], c.ungenerated = c, map[string]error{}
-	r.tree.Session.AddCheckout(c.dir, repository.Dir)
+	r.tree.Log.AddCheckout(c.dir)
+	r.tree.Copies.AddCheckout(c.dir, repository.Dir)
 	if err := repository.Checkout(ctx, commit, c.dir); err != nil {
 		return nil, err
 	}

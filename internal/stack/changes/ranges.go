@@ -29,7 +29,7 @@ func New(t *tree.Tree) *Ranges { return &Ranges{tree: t, checkouts: map[string]*
 func (r *Ranges) Close() error {
 	var err error
 	for _, checkout := range r.checkouts {
-		err = errors.Join(err, checkout.remove(r.tree.Session.Log))
+		err = errors.Join(err, checkout.remove(r.tree.Log))
 	}
 	return err
 }
@@ -45,7 +45,7 @@ func (r *Ranges) RemovedAt(ctx context.Context, ref, path string) (*tree.Node, e
 	if !ok {
 		return nil, fmt.Errorf("%s is not in a git repository", r.tree.Dir)
 	}
-	repository := gitrepo.Repo{Dir: place.Top, Env: r.tree.Session.Env}
+	repository := gitrepo.Repo{Dir: place.Top, Env: r.tree.Env}
 	commit, err := repository.Resolve(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		return nil, fmt.Errorf("the filter [%s...%s] needs a git repository, and %s is not in one",
 			span.From, span.To, r.tree.Dir)
 	}
-	repository := gitrepo.Repo{Dir: place.Top, Env: r.tree.Session.Env}
+	repository := gitrepo.Repo{Dir: place.Top, Env: r.tree.Env}
 	from, err := repository.Resolve(ctx, span.From)
 	if err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 			c.addMoves(ctx, older, renames)
 		}
 		if hasRemoved && !repository.IsAncestor(ctx, from, to) {
-			r.tree.Session.Log.Warnf("%s is not an ancestor of %s, so units that were added to it since they parted "+
+			r.tree.Log.Warnf("%s is not an ancestor of %s, so units that were added to it since they parted "+
 				"count as removed", span.From, span.To)
 		}
 	}

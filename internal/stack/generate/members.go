@@ -11,15 +11,17 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 // Members tells whether generated units are still in their stack files. It is safe for concurrent use.
 type Members struct {
-	session *load.Session
-	// purpose is nil where no stack file is to be evaluated, and only those that were learned prove anything.
-	purpose *load.Purpose
+	log *log.Logger
+	// evaluator is nil where no stack file is to be evaluated, and only those that were learned prove anything.
+	evaluator load.Evaluator
+	purpose   load.Purpose
 	// declared has the members' folders, by stack file.
 	declared util.Memo[string, []string]
 	// mirrors is nil while stacks are being generated.
@@ -27,9 +29,9 @@ type Members struct {
 }
 
 // NewMembers returns a Members that evaluates stack files for a command.
-func NewMembers(session *load.Session, purpose load.Purpose) *Members {
+func NewMembers(evaluator load.Evaluator, logger *log.Logger, purpose load.Purpose) *Members {
 	purpose.Discovery, purpose.Many = true, true
-	return &Members{session: session, purpose: new(purpose.Offline()), mirrors: &cache.Mirrors{}}
+	return &Members{log: logger, evaluator: evaluator, purpose: purpose.Offline(), mirrors: &cache.Mirrors{}}
 }
 
 // Check returns an error, which says what to do, for a configuration file that has left its stack: the stack file that
@@ -60,7 +62,7 @@ func (m *Members) Check(ctx context.Context, file string) error {
 func (m *Members) Warn(ctx context.Context, file string) (hasLeft bool) {
 	err := m.Check(ctx, file)
 	if err != nil {
-		m.session.Log.WarnOnce("left its stack: "+file, "%v", err)
+		m.log.WarnOnce("left its stack: "+file, "%v", err)
 	}
 	return err != nil
 }
@@ -137,11 +139,11 @@ func stackAround(dir string) string {
 
 func (m *Members) declaredBy(ctx context.Context, file string) ([]string, error) {
 	return m.declared.Do(file, func() ([]string, error) {
-		if m.purpose == nil {
+		if m.evaluator == nil {
 			return nil, errors.ErrUnsupported
 		}
-		members, _, err := m.session.Stack(ctx, load.RefOf(file), *m.purpose)
-		return foldersOf(members), err
+		stack, err := m.evaluator.Stack(ctx, load.RefOf(file), m.purpose)
+		return foldersOf(stack.Members), err
 	})
 }
 

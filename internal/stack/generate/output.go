@@ -105,11 +105,11 @@ func (g Generator) declaredUnits(ctx context.Context) ([]*placed, error) {
 			continue // It is left over from an earlier generation.
 		}
 		bases[filepath.Join(filepath.Dir(file), eval.StackDir)] = true
-		members, _, err := g.Session.Stack(ctx, load.RefOf(file), g.Purpose)
+		stack, err := g.Evaluator.Stack(ctx, load.RefOf(file), g.Purpose)
 		if err != nil {
 			return nil, err
 		}
-		for _, member := range members {
+		for _, member := range stack.Members {
 			label := eval.LabelPath(member.Label)
 			key := slices.Concat(prefix, strings.Split(label[0], "."), label[1:])
 			switch {
@@ -133,7 +133,7 @@ func (g Generator) read(ctx context.Context, reader *outputs.Reader, u *placed, 
 		return outputs.NotGeneratedError(u.Member)
 	}
 	ref := load.RefOf(u.File())
-	opened, err := g.Session.Open(ctx, ref, g.Purpose)
+	opened, err := g.Evaluator.Open(ctx, ref, g.Purpose)
 	if err == nil {
 		err = opened.Evaluate(eval.Exclude)
 	}

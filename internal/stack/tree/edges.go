@@ -76,7 +76,7 @@ func (t *Tree) DependentsOf(ctx context.Context, dir, root string) ([]*Node, err
 
 // UnitsBelow returns the units at and below a folder, as far as it can be read. It evaluates none.
 func (t *Tree) UnitsBelow(dir string) []*Node {
-	found, _ := t.walker.Walk(dir) // What can be read is enough here.
+	found, _ := t.Walker.Walk(dir) // What can be read is enough here.
 	return t.nodesOf(t.Dir, found.Units)
 }
 
@@ -85,7 +85,7 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 	if index, ok := t.dependents[root]; ok {
 		return index, nil
 	}
-	found, err := t.walker.Walk(root)
+	found, err := t.Walker.Walk(root)
 	if err != nil {
 		return nil, err
 	}

@@ -50,11 +50,11 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 		return node.IsStack || slices.Contains(nodes, node)
 	})
 	if count := len(v.leftOut); count > 0 {
-		t.Session.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
+		t.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
 	}
 	missed := slices.DeleteFunc(ByPath(v.borrowers), func(node *Node) bool { return slices.Contains(nodes, node) })
 	if len(missed) > 0 {
-		t.Session.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
+		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
 			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
 	}
 	return ByPath(nodes), v.err
@@ -119,7 +119,7 @@ func (v *filterView) Source(c filter.Component) string {
 	node := v.nodeOf(c)
 	source := v.tree.Outline(v.ctx, node).Source
 	if node.Commit != "" {
-		return filepath.ToSlash(v.tree.Session.InWorkTree(filepath.FromSlash(source)))
+		return filepath.ToSlash(v.tree.Copies.InWorkTree(filepath.FromSlash(source)))
 	}
 	return source
 }

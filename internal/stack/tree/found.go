@@ -39,7 +39,7 @@ func (s *Selector) Find(ctx context.Context, generation *generate.Generation) (*
 	if t.Generates {
 		files, err = s.Stacks(ctx).Generate(ctx, *generation)
 	} else {
-		files, err = t.walker.Walk(t.Dir)
+		files, err = t.Walker.Walk(t.Dir)
 	}
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (f *Found) Queue(ctx context.Context) (*Queue, error) {
 		return nil, err
 	}
 	choose := f.Select
-	if f.Tree.Session.Settings.Legacy.SelectsByFolders {
+	if f.Tree.Legacy.SelectsByFolders {
 		choose = f.selectByFolders
 	}
 	for {
@@ -144,20 +144,19 @@ func (t *Tree) onceEach(units []*Node) []*Node {
 func isUnit(node *Node) bool { return !node.IsStack }
 
 func (f *Found) checkHasUnits() error {
-	session := f.Tree.Session
 	hasUnits := slices.ContainsFunc(f.Nodes, isUnit)
 	for _, file := range f.obsolete {
 		if !hasUnits {
 			return discovery.ObsoleteError(filepath.Dir(file))
 		}
-		session.Log.Warnf("%v", discovery.ObsoleteError(filepath.Dir(file)))
+		f.Tree.Log.Warnf("%v", discovery.ObsoleteError(filepath.Dir(file)))
 	}
 	switch {
 	case hasUnits || f.selection.Graph:
-	case session.Settings.Legacy.NeedsUnits:
+	case f.Tree.Legacy.NeedsUnits:
 		return fmt.Errorf("there is no %s in or below %s", eval.UnitFile, f.Tree.Dir)
 	default:
-		session.Log.Warnf("There are no units in or below %s", f.Tree.Dir)
+		f.Tree.Log.Warnf("There are no units in or below %s", f.Tree.Dir)
 	}
 	return nil
 }
@@ -191,7 +190,7 @@ func (f *Found) check(queue *Queue) error {
 		for _, edge := range node.outline.Edges {
 			switch other := edge.Node; {
 			case other.Missing && f.selection.AllowMissing:
-				f.Tree.Session.Log.Warnf("%s: there is no unit at %s", edge.At, edge.Path)
+				f.Tree.Log.Warnf("%s: there is no unit at %s", edge.At, edge.Path)
 			case other.Missing:
 				diags = append(diags, eval.MissingDependency(edge.At, edge.Path))
 			case f.Tree.lacksCode(other):

@@ -59,7 +59,7 @@ func (s *Selector) matcher(globs []string) func(dir string) bool {
 // withExternal adds the dependencies outside the working folder that the flags, or the user, ask for.
 func (f *Found) withExternal(ctx context.Context, nodes []*Node, excluded func(dir string) bool) ([]*Node, error) {
 	t, all := f.Tree, f.selection.IncludeExternal
-	asks := t.Session.Asker.Interactive() && t.purpose.Command != "destroy"
+	asks := t.Asker.Interactive() && t.purpose.Command != "destroy"
 	if f.selection.ExcludeExternal || !all && !asks {
 		return nodes, nil
 	}
@@ -74,7 +74,7 @@ func (f *Found) withExternal(ctx context.Context, nodes []*Node, excluded func(d
 					return true, nil
 				}
 				const question = "%s depends on %s, which lies outside the working folder. Run that too?"
-				return t.Session.Asker.Confirm(ctx, fmt.Sprintf(question, nodes[i].Dir, other.Dir))
+				return t.Asker.Confirm(ctx, fmt.Sprintf(question, nodes[i].Dir, other.Dir))
 			})
 			if err != nil {
 				return nil, err

@@ -22,20 +22,20 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 	warn := func(err error) {
 		// A file that only serves others seldom evaluates by itself.
 		if err != nil && (node.IsStack || len(m.Dirs) > 0 || tfcode.HasCode(node.Dir)) {
-			t.Session.Log.WarnOnce("manifest of "+node.Name(),
+			t.Log.WarnOnce("manifest of "+node.Name(),
 				"%s cannot be evaluated in full, so it may read more than is known: %v", node.Name(), err)
 		}
 	}
 	if node.IsStack {
-		_, reads, err := t.Session.Stack(ctx, node.Ref, t.purpose)
-		m = manifest.OfReads(node.File, reads)
-		m.Files = append(m.Files, manifest.NamedByCommands(reads)...)
+		stack, err := t.Evaluator.Stack(ctx, node.Ref, t.purpose)
+		m = manifest.OfReads(node.File, stack.Reads)
+		m.Files = append(m.Files, manifest.NamedByCommands(stack.Reads)...)
 		m.Dirs = slices.Sorted(maps.Values(t.Outline(ctx, node).Sources))
 		warn(err)
 		return t.links.Follow(m), nil
 	}
 	m.Files = []string{node.File}
-	u, err := t.Session.Open(ctx, node.Ref, t.purpose.Offline())
+	u, err := t.Evaluator.Open(ctx, node.Ref, t.purpose.Offline())
 	if err == nil {
 		err = u.Evaluate(eval.All)
 		u.NoteUnevaluatedReads()
@@ -52,7 +52,7 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 // Reading returns the files that count as read by a node for a reading= filter.
 func (t *Tree) Reading(ctx context.Context, node *Node) []string {
 	outline := t.Outline(ctx, node)
-	dir := manifest.ModuleDir(source.Remap(outline.Source, t.Session.Settings.Source.Map, node.Dir), node.Dir)
+	dir := manifest.ModuleDir(source.Remap(outline.Source, t.SourceMap, node.Dir), node.Dir)
 	if dir == "" {
 		return outline.Reads
 	}
@@ -65,7 +65,7 @@ func (t *Tree) readWhenRun(ctx context.Context, node *Node) []string {
 	if node.IsStack || node.Missing {
 		return nil
 	}
-	u, err := t.Session.Open(ctx, node.Ref, t.purpose.Offline())
+	u, err := t.Evaluator.Open(ctx, node.Ref, t.purpose.Offline())
 	if err != nil {
 		return nil
 	}

@@ -62,14 +62,14 @@ func (t *Tree) Prefetch(ctx context.Context, nodes []*Node) {
 }
 
 func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
-	u, err := t.Session.Open(ctx, node.Ref, t.purpose.Offline())
+	u, err := t.Evaluator.Open(ctx, node.Ref, t.purpose.Offline())
 	if err != nil {
 		return &Outline{Err: err}
 	}
 	err = u.Evaluate(eval.Outline)
 	if err == nil && t.purpose.Outputs != eval.UnknownOutputs && !u.Knows(eval.Edges|eval.SkipAndProtect) {
 		// The order itself rests on outputs, which reach it through a file that is read.
-		if u, err = t.Session.Open(ctx, node.Ref, t.purpose); err != nil {
+		if u, err = t.Evaluator.Open(ctx, node.Ref, t.purpose); err != nil {
 			return &Outline{Err: err}
 		}
 		err = u.Evaluate(eval.Outline)
@@ -90,10 +90,10 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 }
 
 func (t *Tree) stackOutline(ctx context.Context, node *Node) *Outline {
-	members, reads, err := t.Session.Stack(ctx, node.Ref, t.purpose)
-	outline := &Outline{Err: err, Reads: distinct(reads.Marked), Sources: map[string]string{}}
-	for _, member := range members {
-		address, err := generate.SourceOf(member, node.Dir, t.Session.Settings.Source.Map)
+	stack, err := t.Evaluator.Stack(ctx, node.Ref, t.purpose)
+	outline := &Outline{Err: err, Reads: distinct(stack.Reads.Marked), Sources: map[string]string{}}
+	for _, member := range stack.Members {
+		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)
 		if dir := address.LocalModuleDir(); err == nil && dir != "" {
 			outline.Sources[member.Dir] = dir
 		}
@@ -110,7 +110,7 @@ func (t *Tree) WarnOfErrors(ctx context.Context) {
 	sound := func(node *Node) bool { return node.outline == nil || node.outline.Err == nil }
 	for _, node := range ByPath(slices.DeleteFunc(slices.Collect(maps.Values(t.nodes)), sound)) {
 		if node.IsStack || !t.IsSharedRoot(ctx, node) {
-			t.Session.Log.Warnf("%s cannot be evaluated in full: %v", node.File, node.outline.Err)
+			t.Log.Warnf("%s cannot be evaluated in full: %v", node.File, node.outline.Err)
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (t *Tree) Runnable(ctx context.Context, nodes []*Node) []*Node {
 
 // lacksCode reports whether an outlined configuration is no unit for want of code, as in Terragrunt 0.67.
 func (t *Tree) lacksCode(node *Node) bool {
-	return t.Session.Settings.Legacy.NeedsCode && !node.IsStack && node.outline.Err == nil && isCodeless(node)
+	return t.Legacy.NeedsCode && !node.IsStack && node.outline.Err == nil && isCodeless(node)
 }
 
 func isCodeless(node *Node) bool { return !node.outline.HasSource && !tfcode.HasCode(node.Dir) }

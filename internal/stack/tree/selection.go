@@ -64,9 +64,9 @@ func (t *Tree) Selector(ctx context.Context, selection Selection) (*Selector, er
 		texts = slices.Concat(texts, lines)
 	}
 	if selection.Affected {
-		repository := gitrepo.Repo{Dir: t.Dir, Env: t.Session.Env}
+		repository := gitrepo.Repo{Dir: t.Dir, Env: t.Env}
 		if repository.Dirty(ctx) {
-			t.Session.Log.Warnf("There is uncommitted work, which --filter-affected does not see")
+			t.Log.Warnf("There is uncommitted work, which --filter-affected does not see")
 		}
 		texts = append(slices.Clone(texts), "["+repository.DefaultBranch(ctx)+"...HEAD]")
 	}
@@ -134,7 +134,7 @@ func (s *Selector) NoteEmpty(things string) {
 }
 
 func (s *Selector) warnOfNo(things string) {
-	s.Tree.Session.Log.WarnOnce("no "+things, "The selection takes no %s", things)
+	s.Tree.Log.WarnOnce("no "+things, "The selection takes no %s", things)
 }
 
 // Files returns whether the selection chooses a file, for a command that works on files and not units.

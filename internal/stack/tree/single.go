@@ -54,7 +54,7 @@ func CheckSingle(ctx context.Context, u *load.Unit) error {
 	if err := CheckPaths(u); err != nil {
 		return err
 	}
-	session, purpose := u.Session, u.Purpose.Offline()
+	others, purpose := u.Others(), u.Purpose.Offline()
 	purpose.Discovery = true
 	graph := dag.Graph{}
 	var mu sync.Mutex
@@ -62,7 +62,7 @@ func CheckSingle(ctx context.Context, u *load.Unit) error {
 	// newBeyond enters a unit's edges, and returns the files that no other has led to.
 	newBeyond := func(u *load.Unit) (files []string) {
 		for _, edge := range u.Edges(u.Config) {
-			next, exists := session.Loader.Target(edge.Path)
+			next, exists := others.Target(edge.Path)
 			if edge.Name == "" || !exists || filepath.Base(next) == eval.StackFile {
 				continue
 			}
@@ -82,7 +82,7 @@ func CheckSingle(ctx context.Context, u *load.Unit) error {
 			for _, file := range files[1:] {
 				visits.Go(func() { follow([]string{file}) })
 			}
-			other, err := session.Open(ctx, load.RefOf(files[0]), purpose)
+			other, err := others.Open(ctx, load.RefOf(files[0]), purpose)
 			if err != nil {
 				return
 			}

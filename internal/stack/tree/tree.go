@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/stack/discovery"
 	"github.com/terragrunt/terragrunt/internal/stack/filter"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
+	"github.com/terragrunt/terragrunt/internal/ui/prompt"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
 	"github.com/terragrunt/terragrunt/util"
@@ -32,18 +33,27 @@ type Ranges interface {
 	RemovedAt(ctx context.Context, commit, path string) (*Node, error)
 }
 
+// Setup is what all trees of a session are made with.
+type Setup struct {
+	generate.Sources
+	Legacy load.Legacy
+	Copies *load.Copies
+	// Env is the environment of git.
+	Env   map[string]string
+	Asker *prompt.Asker
+}
+
 // Tree is the nodes at and below a working folder, and whatever they lead to. Its methods are for one goroutine, except
 // those that say otherwise.
 type Tree struct {
+	Setup
 	// Dir is the absolute working folder.
-	Dir     string
-	Session *load.Session
-	Ranges  Ranges
+	Dir    string
+	Ranges Ranges
 	// Generates says that the command is one that needs generated units. Find sets it.
 	Generates bool
 
 	purpose load.Purpose
-	walker  discovery.Walker
 
 	mu    sync.Mutex
 	nodes map[string]*Node
@@ -56,10 +66,12 @@ type Tree struct {
 	borrowers map[*Node][]*Node
 	// included has, by Base, the files that some unit there includes or reads.
 	included util.Memo[string, map[string]bool]
-	tops     util.Memo[string, string]
-	places   util.Memo[string, gitrepo.Place]
-	modules  util.Memo[string, []string]
-	links    manifest.Links
+	// heads has the commit of each Base.
+	heads   util.Memo[string, string]
+	tops    util.Memo[string, string]
+	places  util.Memo[string, gitrepo.Place]
+	modules util.Memo[string, []string]
+	links   manifest.Links
 }
 
 // Node is a unit or a stack.
@@ -96,15 +108,11 @@ func (n *Node) Name() string { return util.Rel(n.Base, n.Dir) }
 func (n *Node) IsExternal() bool { return !util.Within(n.Base, n.Dir) }
 
 // New returns a tree that has looked at nothing yet. The purpose's command is what configurations see.
-func New(session *load.Session, dir string, purpose load.Purpose) *Tree {
+func New(setup Setup, dir string, purpose load.Purpose) *Tree {
 	purpose.Discovery, purpose.Many = true, true
 	return &Tree{
-		Dir: dir, Session: session, purpose: purpose, nodes: map[string]*Node{}, searched: map[string][]*Node{},
+		Setup: setup, Dir: dir, purpose: purpose, nodes: map[string]*Node{}, searched: map[string][]*Node{},
 		commits: map[string]string{}, dependents: map[string]map[*Node][]*Node{}, borrowers: map[*Node][]*Node{},
-		walker: discovery.Walker{
-			ConfigName: session.Settings.ConfigName, DataDir: session.Env["TF_DATA_DIR"],
-			DownloadDir: session.Settings.Source.DownloadDir, FollowLinks: session.Settings.FollowLinks,
-		},
 	}
 }
 
@@ -113,7 +121,7 @@ func (t *Tree) StacksIn(dir string) generate.Generator {
 	purpose := t.purpose
 	// Values are written to files, where they cannot be unknown.
 	purpose.Outputs = eval.FetchOutputs
-	return generate.Generator{Session: t.Session, Dir: dir, Walker: t.walker, Purpose: purpose}
+	return generate.Generator{Sources: t.Sources, Dir: dir, Purpose: purpose}
 }
 
 // AddCheckout adds the units and stacks that were found in a checkout of a git ref, and returns their nodes.
@@ -135,7 +143,7 @@ func (t *Tree) Around(node *Node) []*Node {
 // checkouts.
 func (t *Tree) Remaining(removed *Node) []*Node {
 	top := t.topOf(t.Dir)
-	found, _ := t.walker.Walk(top) // The checkouts have all that is committed.
+	found, _ := t.Walker.Walk(top) // The checkouts have all that is committed.
 	var nodes []*Node
 	for _, file := range found.Units {
 		nodes = append(nodes, &Node{Ref: load.RefOf(file), Base: top})
@@ -194,7 +202,7 @@ func (t *Tree) target(base, path string) *Node {
 	if known := t.Known(path); known != nil {
 		return known
 	}
-	file, exists := t.Session.Loader.Target(path)
+	file, exists := t.Evaluator.Target(path)
 	if linked := t.linkedTo(base, filepath.Dir(file)); exists && linked != nil {
 		return linked
 	}
@@ -217,6 +225,17 @@ func (t *Tree) InRepository(node *Node, path string) string {
 		return util.Rel(node.Base, path)
 	}
 	return t.Place().Name(path)
+}
+
+// CommitOf returns the commit that a unit's checkout is at, or "". It is safe for concurrent use.
+func (t *Tree) CommitOf(ctx context.Context, node *Node) string {
+	commit, _ := t.heads.Do(node.Base, func() (string, error) {
+		if _, inRepository := gitrepo.Root(node.Base); !inRepository {
+			return "", nil
+		}
+		return gitrepo.Repo{Dir: node.Base, Env: t.Env}.Resolve(ctx, "HEAD")
+	})
+	return commit
 }
 
 // identity is the same for a unit of the work tree and for its copies in checkouts.

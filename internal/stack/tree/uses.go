@@ -31,7 +31,7 @@ func (t *Tree) UsesOf(ctx context.Context, outputs map[*Node][]string, except ma
 		root, _ := gitrepo.Root(node.Dir)
 		if root == "" {
 			root = t.Dir
-			if u := t.Session.Glance(ctx, node.Ref, t.purpose, 0); u != nil {
+			if u := t.Evaluator.Glance(ctx, node.Ref, t.purpose, 0); u != nil {
 				root = u.Top(root)
 			}
 		}
@@ -39,7 +39,7 @@ func (t *Tree) UsesOf(ctx context.Context, outputs map[*Node][]string, except ma
 	}
 	var uses []Use
 	for root, used := range byRoot {
-		found, _ := t.walker.Walk(root) // What can be read is enough here.
+		found, _ := t.Walker.Walk(root) // What can be read is enough here.
 		users := make([]*Node, len(found.Units))
 		for i, file := range found.Units {
 			users[i] = &Node{Ref: load.RefOf(file), Base: used[0].Base, Commit: used[0].Commit}
@@ -57,13 +57,13 @@ func (t *Tree) UsesOf(ctx context.Context, outputs map[*Node][]string, except ma
 }
 
 func (t *Tree) usesBy(ctx context.Context, user *Node, used []*Node, outputs map[*Node][]string) []Use {
-	u := t.Session.Glance(ctx, user.Ref, t.purpose, eval.Edges)
+	u := t.Evaluator.Glance(ctx, user.Ref, t.purpose, eval.Edges)
 	if u == nil {
 		return nil
 	}
 	var uses []Use
 	add := func(name, path string, usesOutput func(keys []string) bool) {
-		file, _ := t.Session.Loader.Target(path)
+		file, _ := t.Evaluator.Target(path)
 		for _, node := range used {
 			labels, leadsThere := t.labelsTo(ctx, file, node)
 			for _, output := range outputs[node] {
@@ -92,8 +92,8 @@ func (t *Tree) labelsTo(ctx context.Context, file string, node *Node) ([]string,
 	if filepath.Base(file) != eval.StackFile || !util.Within(filepath.Dir(file), node.Dir) {
 		return nil, file == node.File
 	}
-	members, _, _ := t.Session.Stack(ctx, load.RefOf(file), t.purpose.Offline()) // A broken stack has no known members.
-	for _, member := range members {
+	stack, _ := t.Evaluator.Stack(ctx, load.RefOf(file), t.purpose.Offline()) // A broken stack has no known members.
+	for _, member := range stack.Members {
 		if member.File() == file {
 			continue
 		}

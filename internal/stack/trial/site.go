@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -78,7 +77,7 @@ func (v *View) site(ctx context.Context, ref load.Ref) (*Site, error) {
 }
 
 func (v *View) evaluate(ctx context.Context, ref load.Ref) (*load.Unit, error) {
-	u, err := v.session.Open(ctx, ref, v.purpose.Offline())
+	u, err := v.trees.Evaluator.Open(ctx, ref, v.purpose.Offline())
 	if err == nil {
 		err = u.Evaluate(siteParts)
 	}
@@ -87,7 +86,7 @@ func (v *View) evaluate(ctx context.Context, ref load.Ref) (*load.Unit, error) {
 	}
 	purpose := v.purpose
 	purpose.Outputs = eval.FetchOutputs
-	if u, err = v.session.Open(ctx, ref, purpose); err == nil {
+	if u, err = v.trees.Evaluator.Open(ctx, ref, purpose); err == nil {
 		err = u.Load()
 	}
 	if err != nil {
@@ -116,11 +115,11 @@ func (s *Site) code(ctx context.Context, place *load.Place) (*tfcode.Module, err
 	if code != nil || state != nil && state.Generate != nil || place.Source.LocalModuleDir() != "" {
 		return code, nil
 	}
-	root, err := u.Session.Fetcher.Fetch(ctx, place.Source, u.Access(ctx))
+	dir, err := u.Download(ctx, place.Source)
 	if err != nil {
 		return nil, fmt.Errorf("%s: its backend block is in its module: %w", u.File, err)
 	}
-	return u.Code().Read(filepath.Join(root, filepath.FromSlash(place.Source.Subdir)))
+	return u.Code().Read(dir)
 }
 
 // RunFolders returns the folders in which the unit's Terraform may run.

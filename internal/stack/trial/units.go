@@ -35,7 +35,7 @@ func (r Repository) IsTemplate(path string) bool {
 
 // Repository generates the stacks below a real folder in the view, and returns what is there then.
 func (v *View) Repository(ctx context.Context, top string) (Repository, error) {
-	r := Repository{Tree: tree.New(v.session, v.In(top), v.purpose.Offline()), Ungenerated: map[string]error{}}
+	r := Repository{Tree: tree.New(v.trees, v.In(top), v.purpose.Offline()), Ungenerated: map[string]error{}}
 	stacks, err := v.openUnits(r.Tree, top)
 	if err != nil {
 		return r, err
@@ -73,7 +73,7 @@ func (v *View) Repository(ctx context.Context, top string) (Repository, error) {
 // openUnits opens the folders of all units and stacks, so that a search finds them and nothing is written through a
 // link. It returns those of the outermost stacks.
 func (v *View) openUnits(t *tree.Tree, top string) (stacks []string, err error) {
-	found, err := t.StacksIn(top).Walker.Walk(top)
+	found, err := t.Walker.Walk(top)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (v *View) OutRef(ref load.Ref) load.Ref {
 
 // Location names the state that a unit of the view uses, or returns "" if that takes outputs or a program to tell.
 func (v *View) Location(ctx context.Context, ref load.Ref) string {
-	u := v.session.Survey(ctx, ref, v.purpose)
+	u := v.trees.Evaluator.Survey(ctx, ref, v.purpose)
 	if u == nil {
 		return ""
 	}
@@ -120,9 +120,9 @@ func Top(ctx context.Context, t *tree.Tree, dirs ...string) string {
 		return top
 	}
 	top := gitrepo.Around(dirs[0], dirs...)
-	found, _ := t.StacksIn(top).Walker.Walk(top) // The search of the repository reports the error.
+	found, _ := t.Walker.Walk(top) // The search of the repository reports the error.
 	for _, file := range found.Units {
-		if u := t.Session.Glance(ctx, load.RefOf(file), load.Purpose{}, 0); u != nil {
+		if u := t.Evaluator.Glance(ctx, load.RefOf(file), load.Purpose{}, 0); u != nil {
 			top = u.Top(top)
 		}
 	}
@@ -132,7 +132,7 @@ func Top(ctx context.Context, t *tree.Tree, dirs ...string) string {
 // Select returns the real folders of the units at and below dir that a selection takes, once Repository has been
 // called.
 func (v *View) Select(ctx context.Context, dir string, selection tree.Selection) ([]string, error) {
-	selector, err := tree.New(v.session, v.In(dir), v.purpose.Offline()).Selector(ctx, selection)
+	selector, err := tree.New(v.trees, v.In(dir), v.purpose.Offline()).Selector(ctx, selection)
 	if err != nil {
 		return nil, v.outError(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/stack/discovery"
+	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
@@ -41,7 +42,7 @@ func (m Move) Reverse() Move { return Move{From: m.To, To: m.From} }
 // View is a temporary folder that shows the whole file system through links, so that every path keeps its form: /a/b
 // is VIEW/a/b. Only the folders that have been opened are its own. It shows nothing that runs or stacks have made.
 type View struct {
-	session *load.Session
+	trees   tree.Setup
 	purpose load.Purpose
 	// root is "" for the file system itself.
 	root, volume string
@@ -50,12 +51,12 @@ type View struct {
 }
 
 // Real returns the file system itself as a view, for a comparison. Only its Site is of use.
-func Real(session *load.Session, purpose load.Purpose) *View {
-	return &View{session: session, purpose: purpose}
+func Real(trees tree.Setup, purpose load.Purpose) *View {
+	return &View{trees: trees, purpose: purpose}
 }
 
 // New returns a view of the file system around a folder, in which a move has been made. Close it.
-func New(session *load.Session, purpose load.Purpose, dir string, move Move) (*View, error) {
+func New(trees tree.Setup, purpose load.Purpose, dir string, move Move) (*View, error) {
 	root, err := os.MkdirTemp("", discovery.CheckoutPrefix)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -64,10 +65,10 @@ func New(session *load.Session, purpose load.Purpose, dir string, move Move) (*V
 		return nil, err
 	}
 	v := &View{
-		session: session, purpose: purpose, root: root, volume: filepath.VolumeName(dir), move: move,
+		trees: trees, purpose: purpose, root: root, volume: filepath.VolumeName(dir), move: move,
 		opened: map[string]bool{},
 	}
-	session.StandIn(root, func(file string) string { return move.Reverse().Apply(v.Out(file)) })
+	trees.Copies.StandIn(root, func(file string) string { return move.Reverse().Apply(v.Out(file)) })
 	if err = v.open(dir); err == nil && move.To != "" {
 		err = errors.Join(v.open(filepath.Dir(move.From)), v.openBelow(move.To))
 	}

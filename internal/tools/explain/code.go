@@ -49,11 +49,10 @@ func codeOf(ctx context.Context, u *load.Unit) (*code, error) {
 	files := map[string]codeFile{}
 	module, shown := place.Source.LocalModuleDir(), ""
 	if module == "" {
-		root, err := u.Session.Fetcher.Fetch(ctx, place.Source, u.Access(ctx))
-		if err != nil {
+		if module, err = u.Download(ctx, place.Source); err != nil {
 			return nil, err
 		}
-		module, shown = filepath.Join(root, filepath.FromSlash(place.Source.Subdir)), place.Source.String()+" "
+		shown = place.Source.String() + " "
 	}
 	binary, _ := u.Binary().Version(ctx) // Without a binary, .tofu files count.
 	for _, dir := range slices.Compact([]string{module, u.Dir}) {

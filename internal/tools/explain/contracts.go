@@ -42,7 +42,7 @@ func (c *Contracts) Check(ctx context.Context, u *load.Unit) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	check := func(block config.Dependency, dir string, uses []eval.OutputUse, mockAt func([]string) hcl.Range) {
 		var offered *offer
-		file, exists := u.Session.Loader.Target(util.Abs(dir, block.ConfigPath))
+		file, exists := u.Others().Target(util.Abs(dir, block.ConfigPath))
 		if block.IsEnabled() && block.ConfigPath != "" && exists {
 			var err error
 			if offered, err = c.offerOf(ctx, u, file); err != nil {
@@ -75,7 +75,7 @@ func (c *Contracts) offerOf(ctx context.Context, asker *load.Unit, file string) 
 		if filepath.Base(file) == eval.StackFile {
 			return c.offerOfStack(ctx, asker, file)
 		}
-		u, err := asker.Session.Open(ctx, load.RefOf(file), asker.Purpose)
+		u, err := asker.Others().Open(ctx, load.RefOf(file), asker.Purpose)
 		if err != nil || u.Evaluate(eval.Early|load.PlaceParts) != nil || !u.Knows(eval.Source) {
 			return nil, nil //nolint:nilerr // The check of that unit reports it.
 		}
@@ -88,7 +88,7 @@ func (c *Contracts) offerOf(ctx context.Context, asker *load.Unit, file string) 
 }
 
 func (c *Contracts) offerOfStack(ctx context.Context, asker *load.Unit, file string) (*offer, error) {
-	stack, err := asker.Session.WholeStack(ctx, load.RefOf(file), asker.Purpose)
+	stack, err := asker.Others().Stack(ctx, load.RefOf(file), asker.Purpose)
 	if err != nil {
 		return nil, nil //nolint:nilerr // The check of that stack reports it.
 	}
@@ -218,7 +218,7 @@ func placeIn(u *load.Unit, address ...string) hcl.Range {
 func CheckDependencies(ctx context.Context, u *load.Unit) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, edge := range u.Edges(u.Config) {
-		if _, exists := u.Session.Loader.Target(edge.Path); edge.Name != "" && !exists &&
+		if _, exists := u.Others().Target(edge.Path); edge.Name != "" && !exists &&
 			!wouldBeGenerated(ctx, u, edge.Path) {
 			diags = append(diags, eval.MissingDependency(edge.At, edge.Path))
 		}
@@ -232,8 +232,8 @@ func wouldBeGenerated(ctx context.Context, u *load.Unit, path string) bool {
 		if !util.IsFile(file) {
 			continue
 		}
-		members, _, _ := u.Session.Stack(ctx, load.RefOf(file), u.Purpose) // The check of that stack reports its errors.
-		for _, member := range members {
+		stack, _ := u.Others().Stack(ctx, load.RefOf(file), u.Purpose) // The check of that stack reports its errors.
+		for _, member := range stack.Members {
 			// What a nested stack holds is known only once it is generated, and its own file has been asked then.
 			if member.Dir == path || member.File() == path ||
 				member.IsStack && util.Within(member.Dir, path) && !util.IsFile(member.File()) {

@@ -36,7 +36,7 @@ func UsersOf(ctx context.Context, units *tree.Tree, u *load.Unit, address Addres
 	found, _ := units.StacksIn(top).Walker.Walk(top) // What can be read is enough here.
 	WarnUngenerated(ctx, units, u.Purpose, found.Stacks)
 	for _, use := range units.UsesOf(ctx, map[*tree.Node][]string{node: {name}}, nil) {
-		other := u.Session.Glance(ctx, use.User.Ref, u.Purpose, eval.Edges|eval.Inputs)
+		other := u.Others().Glance(ctx, use.User.Ref, u.Purpose, eval.Edges|eval.Inputs)
 		if other == nil {
 			continue
 		}
@@ -107,13 +107,13 @@ func WarnUngenerated(ctx context.Context, units *tree.Tree, purpose load.Purpose
 	var names []string
 	for _, file := range stacks {
 		// A stack that cannot be evaluated has no known members.
-		members, _, _ := units.Session.Stack(ctx, load.RefOf(file), purpose.Offline())
-		if slices.ContainsFunc(members, func(member *eval.Member) bool { return !util.IsDir(member.Dir) }) {
+		stack, _ := units.Evaluator.Stack(ctx, load.RefOf(file), purpose.Offline())
+		if slices.ContainsFunc(stack.Members, func(member *eval.Member) bool { return !util.IsDir(member.Dir) }) {
 			names = append(names, util.Rel(units.Dir, filepath.Dir(file)))
 		}
 	}
 	if names != nil {
-		units.Session.Log.Warnf("The units of these stacks are left out until you run `terragrunt stack generate`: %s",
+		units.Log.Warnf("The units of these stacks are left out until you run `terragrunt stack generate`: %s",
 			strings.Join(names, ", "))
 	}
 }

@@ -26,7 +26,7 @@ type side struct {
 
 // newSide returns the repository after a move, with what edited gives for each edit written to it.
 func (p *Plan) newSide(ctx context.Context, move trial.Move, edited func(*edit) (string, []byte)) (side, error) {
-	view, err := trial.New(p.session.Session.Session, p.Purpose, p.top, move)
+	view, err := trial.New(p.tree.Setup, p.Purpose, p.top, move)
 	if err != nil {
 		return side{}, err
 	}

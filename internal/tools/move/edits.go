@@ -144,7 +144,7 @@ func (e editor) spellings(l literal, base string, in *edit) (before, after strin
 
 func (e editor) exists(kind kind, path string) bool {
 	if kind == toUnit {
-		_, exists := e.session.Loader.Target(e.view.In(path))
+		_, exists := e.tree.Evaluator.Target(e.view.In(path))
 		return exists
 	}
 	_, err := os.Stat(e.view.In(path))

@@ -31,7 +31,7 @@ type effects struct {
 func (p *Plan) effectsOf(ctx context.Context, s side, node *tree.Node) effects {
 	purpose := p.Purpose
 	purpose.WithoutCredentials = true
-	u := p.session.Glance(ctx, node.Ref, purpose, eval.All)
+	u := p.tree.Evaluator.Glance(ctx, node.Ref, purpose, eval.All)
 	if u == nil {
 		return effects{}
 	}

@@ -14,8 +14,9 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
-	"github.com/terragrunt/terragrunt/internal/run"
+	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/stack/trial"
+	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -28,10 +29,15 @@ type Request struct {
 	Force bool
 }
 
+// Starter returns the runner of a unit that load.Unit.OnlyBackend has made.
+type Starter func(context.Context, *load.Unit) (*command.Runner, error)
+
 // Plan is a move that has been checked. Close it.
 type Plan struct {
 	Request
-	session *run.Session
+	// tree is that of the working folder.
+	tree    *tree.Tree
+	starter Starter
 	// top is the top of the repository.
 	top string
 	// hasMoved says that the folder is at its new place already.
@@ -48,8 +54,8 @@ type Plan struct {
 }
 
 // Prepare returns what a move takes, or why it is refused.
-func Prepare(ctx context.Context, session *run.Session, request Request) (*Plan, error) {
-	p := &Plan{Request: request, session: session}
+func Prepare(ctx context.Context, units *tree.Tree, starter Starter, request Request) (*Plan, error) {
+	p := &Plan{Request: request, tree: units, starter: starter}
 	if err := p.prepare(ctx); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -93,9 +99,9 @@ func (p *Plan) prepare(ctx context.Context) (err error) {
 
 // checkFolders refuses a move that the two folders alone speak against, and sets hasMoved and top.
 func (p *Plan) checkFolders(ctx context.Context) error {
-	from, to, units := p.name(p.From), p.name(p.To), p.session.Tree(p.Purpose)
+	from, to := p.name(p.From), p.name(p.To)
 	hasConfiguration := func(dir string) bool {
-		found, _ := units.StacksIn(dir).Walker.Walk(dir) // The search of the repository reports a folder that cannot be read.
+		found, _ := p.tree.Walker.Walk(dir) // The search of the repository reports a folder that cannot be read.
 		return slices.ContainsFunc(slices.Concat(found.Units, found.Stacks), func(file string) bool {
 			return !trial.IsGenerated(filepath.Dir(file))
 		})
@@ -118,7 +124,7 @@ func (p *Plan) checkFolders(ctx context.Context) error {
 	case !p.hasMoved && !errors.Is(toErr, fs.ErrNotExist):
 		return toErr
 	}
-	p.top = trial.Top(ctx, units, filepath.Dir(p.From), filepath.Dir(p.To), p.session.WorkingDir)
+	p.top = trial.Top(ctx, p.tree, filepath.Dir(p.From), filepath.Dir(p.To), p.tree.Dir)
 	if other, _ := gitrepo.Root(filepath.Dir(p.To)); !util.Within(p.top, p.To) || other != "" && other != p.top {
 		return fmt.Errorf("%s lies in another repository than %s, or in none", to, from)
 	}
@@ -184,7 +190,7 @@ func (p *Plan) name(path string) string {
 	if !filepath.IsAbs(path) || p.top != "" && !util.Within(p.top, path) {
 		return path
 	}
-	return util.Rel(p.session.WorkingDir, path)
+	return util.Rel(p.tree.Dir, path)
 }
 
 func (p *Plan) note(format string, args ...any) {

@@ -223,7 +223,7 @@ func (u *unit) moveStates(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	log := u.plan.session.Log
+	log := u.plan.tree.Log
 	for _, state := range u.states {
 		switch err := state.Run(ctx); {
 		case errors.Is(err, transfer.ErrStays):

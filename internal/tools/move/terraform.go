@@ -38,7 +38,7 @@ func (p *Plan) throughTerraform(ctx context.Context, s *trial.Site) (transfer.St
 	}
 	p.cleanUps = append(p.cleanUps, func() error { return os.RemoveAll(dir) })
 	bare := s.Unit.OnlyBackend(dir, "")
-	bare.Log, bare.BaseEnv = p.session.Log.For(s.Dir), maps.Clone(bare.BaseEnv)
+	bare.Log, bare.BaseEnv = p.tree.Log.For(s.Dir), maps.Clone(bare.BaseEnv)
 	delete(bare.BaseEnv, workspaceVariable)
 	delete(bare.BaseEnv, "TF_DATA_DIR")
 	bare.Env = bare.BaseEnv
@@ -48,7 +48,7 @@ func (p *Plan) throughTerraform(ctx context.Context, s *trial.Site) (transfer.St
 	if backend.KindOf(s.Backend.Type).OneWorkspace {
 		states.only = backend.DefaultWorkspace
 	}
-	states.runner, err = p.session.StartOnlyBackend(ctx, bare)
+	states.runner, err = p.starter(ctx, bare)
 	return states, err
 }
 

@@ -104,7 +104,7 @@ func (u *unit) isEvaluatedTruly(ctx context.Context) bool {
 	if !util.IsFile(viewed.File) {
 		return true
 	}
-	actual, err := trial.Real(p.session.Session.Session, p.Purpose).Site(ctx, viewed.Ref)
+	actual, err := trial.Real(p.tree.Setup, p.Purpose).Site(ctx, viewed.Ref)
 	return err == nil && sameBackend(actual, viewed) &&
 		actual.Variable(workspaceVariable) == viewed.Variable(workspaceVariable)
 }
@@ -159,7 +159,7 @@ func (u *unit) dataMoves() []dataMove {
 	for i := range min(len(from), len(to)) {
 		all = append(all, dataMove{u.before.DataDir(from[i]), u.after.DataDir(to[i]), from[i]})
 	}
-	if shared := u.plan.session.Env["TF_DATA_DIR"]; filepath.IsAbs(shared) {
+	if shared := u.plan.tree.Env["TF_DATA_DIR"]; filepath.IsAbs(shared) {
 		all = append(all, dataMove{datadir.Own(shared, u.before.Dir), datadir.Own(shared, u.after.Dir), from[0]})
 	}
 	for _, move := range all {

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
-	"github.com/terragrunt/terragrunt/internal/run"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/stack/trial"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
 	"github.com/terragrunt/terragrunt/util"
@@ -35,31 +35,31 @@ type Orphan struct {
 
 // Find returns the orphans in the buckets of the selected units, by location.
 func Find(
-	ctx context.Context, session *run.Session, purpose load.Purpose, selection tree.Selection,
+	ctx context.Context, units *tree.Tree, purpose load.Purpose, selection tree.Selection,
 ) (found []Orphan, err error) {
-	top := trial.Top(ctx, session.Tree(purpose), session.WorkingDir)
-	view, err := trial.New(session.Session.Session, purpose, session.WorkingDir, trial.Move{})
+	top := trial.Top(ctx, units, units.Dir)
+	view, err := trial.New(units.Setup, purpose, units.Dir, trial.Move{})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, view.Close()) }()
-	owners, err := ownersIn(ctx, session, purpose, view, top)
+	owners, err := ownersIn(ctx, units, purpose, view, top)
 	if err != nil {
 		return nil, fmt.Errorf("%w\nthe state of a unit that cannot be evaluated "+
 			"would look like an orphan, so none is listed", err)
 	}
-	selected, err := view.Select(ctx, session.WorkingDir, selection)
+	selected, err := view.Select(ctx, units.Dir, selection)
 	if err != nil {
 		return nil, err
 	}
-	s := search{session: session, top: top, owners: map[string][]owner{}, listed: map[listing][]backend.Object{},
+	s := search{log: units.Log, top: top, owners: map[string][]owner{}, listed: map[listing][]backend.Object{},
 		seen: map[string]bool{}}
 	for _, o := range owners {
 		s.owners[o.bucket] = append(s.owners[o.bucket], o)
 	}
 	owners = slices.DeleteFunc(owners, func(o owner) bool { return !slices.Contains(selected, o.site.Dir) })
 	if len(owners) == 0 {
-		session.Log.Warnf("No selected unit keeps its state in an S3 or GCS bucket, or an Azure container")
+		units.Log.Warnf("No selected unit keeps its state in an S3 or GCS bucket, or an Azure container")
 	}
 	for _, o := range owners {
 		if err := s.around(ctx, o); err != nil {
@@ -75,8 +75,8 @@ func Find(
 
 // search looks at each listing and each object once.
 type search struct {
-	session *run.Session
-	top     string
+	log *log.Logger
+	top string
 	// owners are by bucket.
 	owners map[string][]owner
 	listed map[listing][]backend.Object
@@ -91,7 +91,7 @@ type listing struct{ bucket, server, prefix string }
 func (s *search) around(ctx context.Context, o owner) error {
 	shapes := shapesOf(o.names, util.Rel(s.top, o.site.Dir))
 	if shapes == nil {
-		s.session.Log.Warnf("The key of %s does not hold its path, so nothing is looked for around it", o.site.Dir)
+		s.log.Warnf("The key of %s does not hold its path, so nothing is looked for around it", o.site.Dir)
 	}
 	for _, shape := range shapes {
 		key := o.bucket + o.server + "\x00" + shape.pattern.String()
@@ -107,7 +107,7 @@ func (s *search) around(ctx context.Context, o owner) error {
 		objects, isListed := s.listed[at]
 		if !isListed {
 			if objects, err = bucket.Objects(ctx, shape.prefix); errors.Is(err, remote.ErrNoBucket) {
-				s.session.Log.WarnOnce(o.bucket, "The bucket %s does not exist", store.Bucket())
+				s.log.WarnOnce(o.bucket, "The bucket %s does not exist", store.Bucket())
 			} else if err != nil {
 				return err
 			}
@@ -171,7 +171,7 @@ func (s *search) warnOfFolder(orphan Orphan, dir string) {
 	for _, entry := range entries {
 		name := entry.Name()
 		if !entry.IsDir() && !strings.HasPrefix(name, ".") && (filepath.Ext(name) == ".hcl" || tfcode.IsCodeFile(name)) {
-			s.session.Log.WarnOnce(orphan.Location, "%s may be in use, as with --config or by Terraform alone: there is %s",
+			s.log.WarnOnce(orphan.Location, "%s may be in use, as with --config or by Terraform alone: there is %s",
 				orphan.Location, filepath.Join(dir, name))
 			return
 		}

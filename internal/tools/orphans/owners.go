@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
-	"github.com/terragrunt/terragrunt/internal/run"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/stack/trial"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -27,13 +26,13 @@ type owner struct {
 
 // ownersIn returns all units below top that have a bucket. The view supplies the units of stack files.
 func ownersIn(
-	ctx context.Context, session *run.Session, purpose load.Purpose, view *trial.View, top string,
+	ctx context.Context, units *tree.Tree, purpose load.Purpose, view *trial.View, top string,
 ) ([]owner, error) {
 	repository, err := view.Repository(ctx, top)
 	if err != nil {
 		return nil, err
 	}
-	actual := trial.Real(session.Session.Session, purpose)
+	actual := trial.Real(units.Setup, purpose)
 	each, failures := make([][]owner, len(repository.Units)), make([]error, len(repository.Units))
 	tree.Each(repository.Units, func(i int, node *tree.Node) {
 		// A key may be made of the absolute path, which is another in the view.
@@ -59,7 +58,7 @@ func ownersIn(
 		return nil, err
 	}
 	owners := slices.Concat(each...)
-	for _, file := range behindLinks(session.Tree(purpose), top) {
+	for _, file := range behindLinks(units, top) {
 		found, _ := ownerAt(ctx, actual, load.RefOf(file)) // Most links to folders are not there to be run in.
 		owners = append(owners, found...)
 	}

@@ -110,7 +110,7 @@ func (h *host) Sibling(file string) (eval.Request, error) {
 }
 
 func (h *host) Outputs(label, file string) (_ eval.Outputs, err error) {
-	for dir, actual := range h.unit.Session.standIns.Range {
+	for dir, actual := range h.unit.Session.Copies.standIns.Range {
 		if util.Within(dir.(string), file) {
 			file = actual.(func(string) string)(file)
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -45,6 +44,17 @@ type Dependencies interface {
 	OutputsFor(ctx context.Context, dependent *Unit, file string) (eval.Outputs, error)
 }
 
+// Evaluator evaluates the files of units and stacks. It is what the packages that find, order and explain units get
+// of a Session, whose methods these are.
+type Evaluator interface {
+	Open(context.Context, Ref, Purpose) (*Unit, error)
+	Survey(context.Context, Ref, Purpose) *Unit
+	Glance(context.Context, Ref, Purpose, eval.Parts) *Unit
+	Stack(context.Context, Ref, Purpose) (eval.Stack, error)
+	Target(path string) (file string, exists bool)
+	Refresh()
+}
+
 // Session holds what the units of one run share while they are loaded. It is safe for concurrent use.
 type Session struct {
 	Process
@@ -54,6 +64,7 @@ type Session struct {
 	Sums     cache.Sums
 	Backends remote.Pool
 	Claims   claims.Register
+	Copies   Copies
 
 	dependencies Dependencies
 	code         tfcode.Reader
@@ -64,11 +75,7 @@ type Session struct {
 	tracked      util.Memo[string, map[string]bool]
 	// started has the programKey of each entry of programs.
 	started sync.Map
-	// standIns has the arguments of StandIn.
-	standIns sync.Map
-	// checkouts maps the folder of each temporary checkout to the top of its repository.
-	checkouts sync.Map
-	hasTofu   atomic.Bool
+	hasTofu atomic.Bool
 }
 
 // NewSession returns a session that has done nothing yet. Close it when the run is over.
@@ -92,23 +99,15 @@ func NewSession(process Process, settings Settings, dependencies Dependencies) *
 	return s
 }
 
-// StandIn says that the units below dir only stand for others, whose outputs they have. actual gives the other's file.
-func (s *Session) StandIn(dir string, actual func(file string) string) { s.standIns.Store(dir, actual) }
+// Target returns the configuration file that a dependency's path leads to, and whether it exists.
+func (s *Session) Target(path string) (file string, exists bool) { return s.Loader.Target(path) }
 
-// AddCheckout names a temporary checkout of the repository at top, whose units are those of the work tree.
-func (s *Session) AddCheckout(dir, top string) {
-	s.Log.AddCheckout(dir)
-	s.checkouts.Store(dir, top)
-}
+// Refresh has files looked at again, after something has written them.
+func (s *Session) Refresh() { s.Loader.Refresh() }
 
-// InWorkTree returns the path that one in a checkout stands for. Any other path is returned as it is.
-func (s *Session) InWorkTree(path string) string {
-	for dir, top := range s.checkouts.Range {
-		if util.Within(dir.(string), path) {
-			return top.(string) + strings.TrimPrefix(path, dir.(string))
-		}
-	}
-	return path
+// Access returns what a download needs that is for no unit.
+func (s *Session) Access() source.Access {
+	return source.Access{Env: s.Env, DefaultRegistry: s.DefaultRegistry, Warnf: s.Log.Warnf}
 }
 
 // Close removes the session's temporary downloads.
@@ -141,7 +140,7 @@ func (s *Session) deprecated(control, advice string) error {
 
 // start runs a program. Any program may change files, so they are looked at afresh afterwards.
 func (s *Session) start(ctx context.Context, command shell.Command) error {
-	defer s.Loader.Refresh()
+	defer s.Refresh()
 	return s.Runner.Run(ctx, command)
 }
 

@@ -66,10 +66,9 @@ func (s *Session) Glance(ctx context.Context, ref Ref, purpose Purpose, parts ev
 	return u
 }
 
-// BorrowedLate returns the Borrowed of a unit that reads a file outside its locals, as far as a survey can tell, and
-// nil for any other.
-func (s *Session) BorrowedLate(ctx context.Context, ref Ref, purpose Purpose) []string {
-	u := s.Glance(ctx, ref, purpose, 0)
+// BorrowedLate returns the Borrowed of a unit that Glance has given, if it reads a file outside its locals, and nil for
+// any other.
+func (u *Unit) BorrowedLate() []string {
 	if u == nil || !u.ReadsOutsideLocals() {
 		return nil
 	}

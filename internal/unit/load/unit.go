@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/telemetry"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
@@ -96,18 +97,21 @@ func (s *Session) Open(ctx context.Context, ref Ref, purpose Purpose) (*Unit, er
 }
 
 // Stack evaluates the stack file at ref.
-func (s *Session) Stack(ctx context.Context, ref Ref, purpose Purpose) ([]*eval.Member, eval.Reads, error) {
-	stack, err := s.WholeStack(ctx, ref, purpose)
-	return stack.Members, stack.Reads, err
-}
-
-// WholeStack is Stack for a caller that also needs to know of blocks without a member.
-func (s *Session) WholeStack(ctx context.Context, ref Ref, purpose Purpose) (eval.Stack, error) {
+func (s *Session) Stack(ctx context.Context, ref Ref, purpose Purpose) (eval.Stack, error) {
 	u, err := s.newUnit(ctx, ref, purpose)
 	if err != nil {
 		return eval.Stack{}, err
 	}
 	return s.Loader.Stack(u.request(ctx, stackProbe))
+}
+
+// Others returns what evaluates the other units and the stacks of the unit's session.
+func (u *Unit) Others() Evaluator { return u.Session }
+
+// Download returns the folder of the unit's module in a download of its source, and leaves the cache alone.
+func (u *Unit) Download(ctx context.Context, from source.Source) (string, error) {
+	root, err := u.Session.Fetcher.Fetch(ctx, from, u.Access(ctx))
+	return filepath.Join(root, filepath.FromSlash(from.Subdir)), err
 }
 
 func (s *Session) newUnit(ctx context.Context, ref Ref, purpose Purpose) (*Unit, error) {

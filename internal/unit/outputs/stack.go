@@ -15,7 +15,7 @@ import (
 
 // stackOutputs returns the outputs of a stack's units, one level down for each label and key.
 func (r *Reader) stackOutputs(ctx context.Context, dependent *load.Unit, file string) (eval.Outputs, error) {
-	stack, err := r.Session.WholeStack(ctx, load.RefOf(file), dependent.Purpose)
+	stack, err := r.Session.Stack(ctx, load.RefOf(file), dependent.Purpose)
 	if err != nil {
 		return eval.Outputs{}, err
 	}

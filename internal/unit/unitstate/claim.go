@@ -21,7 +21,7 @@ import (
 
 // Claim notes which state the unit uses for a command, in the place of what was noted before.
 func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfcode.Module, runs bool) {
-	claim := claims.State{Dir: u.Dir, File: u.File, Owner: u.Session.InWorkTree(u.Dir), Runs: runs}
+	claim := claims.State{Dir: u.Dir, File: u.File, Owner: u.Session.Copies.InWorkTree(u.Dir), Runs: runs}
 	locate := locator(u, typed, module)
 	if u.Purpose.IsSurvey() {
 		claim.Location = locate(comingWorkspace(u, typed.Name))

@@ -115,7 +115,7 @@ func StopOrWarn(u *load.Unit, doubt error) error {
 
 // inWorkTree surveys the unit that one of a temporary checkout stands for. It returns nil if there is none.
 func inWorkTree(ctx context.Context, u *load.Unit) *load.Unit {
-	owner := u.Session.InWorkTree(u.Dir)
+	owner := u.Session.Copies.InWorkTree(u.Dir)
 	if owner == u.Dir {
 		return nil
 	}
