@@ -121,7 +121,7 @@ func (a *applyAction) apply(ctx context.Context, j job, runner *command.Runner) 
 	var record *plans.Record
 	_, file := runner.Unit.Arguments().Compose(j.command)
 	if file != "" {
-		record, err = plans.ReadRecord(file)
+		record, err = command.RecordOf(runner.Unit.Unit, file)
 	}
 	// Terraform goes by a saved plan, whatever -destroy says.
 	destroys := a.jobs.destroying && record == nil || j.Removed || record != nil && record.Destroy

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -55,9 +55,7 @@ func (f planFinder) read(ctx context.Context, tasks []*schedule.Task) (savedPlan
 		if tasks[i].Row.Result != "" {
 			return
 		}
-		if files[i] = f.savedPlanOf(ctx, f.jobs.of(tasks[i])); files[i] != "" {
-			records[i], failures[i] = plans.ReadRecord(files[i])
-		}
+		files[i], records[i], failures[i] = f.savedPlanOf(ctx, f.jobs.of(tasks[i]))
 	})
 	var destroys, others, unplanned []string
 	var unplannedFlag string
@@ -130,18 +128,23 @@ func unreviewed(t *schedule.Task, file string, record *plans.Record) error {
 	return nil
 }
 
-// savedPlanOf returns the plan that a unit will apply, or "" if that cannot be told before its turn. The unit reports
-// its errors then.
-func (f planFinder) savedPlanOf(ctx context.Context, j job) string {
+// savedPlanOf returns the plan that a unit will apply, and its record if it has one. The file is "" if it cannot be
+// told before the unit's turn. The unit reports its errors then.
+func (f planFinder) savedPlanOf(ctx context.Context, j job) (file string, record *plans.Record, err error) {
 	if operands := j.command.Operands(); len(operands) == 1 && filepath.IsAbs(operands[0]) {
-		return operands[0]
+		file = operands[0]
+		if record, err = plans.ReadRecord(file); record != nil || err != nil || !util.IsFile(file) {
+			return file, record, err
+		}
 	}
 	u := f.units.Survey(ctx, j.Ref, j.purpose)
 	if u == nil {
-		return ""
+		return file, nil, nil
 	}
-	_, file := u.Arguments().Compose(j.command)
-	return file
+	if _, file = u.Arguments().Compose(j.command); file != "" {
+		record, err = command.RecordOf(u, file)
+	}
+	return file, record, err
 }
 
 // appliesDestroyPlan reports whether a command on one unit is the apply of a saved plan that destroys it.
@@ -149,7 +152,10 @@ func (f planFinder) appliesDestroyPlan(ctx context.Context, t *schedule.Task) bo
 	if f.jobs.typed.Name != "apply" {
 		return false
 	}
-	file := cmp.Or(f.savedPlanOf(ctx, f.jobs.of(t)), f.jobs.folder.file(t.Node))
-	record, _ := plans.ReadRecord(file) // The unit reports a record that cannot be read.
+	j := f.jobs.of(t)
+	file, record, _ := f.savedPlanOf(ctx, j) // The unit reports a record that cannot be read.
+	if file == "" {
+		record, _ = plans.ReadRecord(j.planFile)
+	}
 	return record != nil && record.Destroy
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/moved"
 	"github.com/terragrunt/terragrunt/internal/unit/outputs"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
@@ -56,11 +57,29 @@ func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) 
 			}
 		}
 	}
-	tree.Each(tree.ByPath(nodes), func(_ int, node *tree.Node) {
+	nodes = tree.ByPath(nodes)
+	used, left := make([]string, len(nodes)), make([]string, len(nodes))
+	tree.Each(nodes, func(i int, node *tree.Node) {
 		if u := c.tree.Evaluator.Survey(ctx, node.Ref, c.purpose); u != nil {
-			unitstate.Claim(ctx, u, c.jobs.typed, u.CodeAtHand(), units.Runs(node.Dir))
+			location := unitstate.Claim(ctx, u, c.jobs.typed, u.CodeAtHand(), units.Runs(node.Dir))
+			if units.Runs(node.Dir) {
+				used[i] = location
+			}
+			if c.jobs.typed.Name != "init" {
+				left[i] = moved.LeftAt(ctx, u, c.jobs.typed)
+			}
 		}
 	})
+	for i, location := range left {
+		if location == "" {
+			continue
+		}
+		if taker := slices.Index(used, location); taker >= 0 {
+			return fmt.Errorf("nothing was run: %s has moved, and its state is still at %s, where %s would take it; put "+
+				"the second unit aside while `terragrunt mv` moves that state, or give the state up with "+
+				"`terragrunt init -reconfigure` in the first", nodes[i].Dir, location, nodes[taker].Dir)
+		}
+	}
 	return c.checkClaims()
 }
 

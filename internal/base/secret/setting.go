@@ -112,9 +112,9 @@ func Words(words []string) []string {
 			word = flag + "=" + hideAssignment(flag, assignment)
 		} else if i > 0 && takesAssignment(words[i-1]) {
 			word = hideAssignment(words[i-1], word)
-		} else if i > 0 && isSecretFlag(words[i-1]) {
+		} else if i > 0 && IsFlag(words[i-1]) {
 			word = Hidden
-		} else if joined && isSecretFlag(flag) {
+		} else if joined && IsFlag(flag) {
 			word = flag + "=" + Hidden
 		}
 		shown[i] = URL(word)
@@ -122,8 +122,8 @@ func Words(words []string) []string {
 	return shown
 }
 
-// isSecretFlag reports whether a word is a flag with a secret's name and without its value, such as --password.
-func isSecretFlag(word string) bool {
+// IsFlag reports whether a word is a flag with a secret's name and without its value, such as --password.
+func IsFlag(word string) bool {
 	name := strings.ReplaceAll(strings.TrimLeft(word, "-"), "-", "_")
 	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && IsName(name)
 }

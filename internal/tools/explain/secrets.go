@@ -3,6 +3,7 @@ package explain
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -76,8 +77,11 @@ func (c censor) setting(address []string, value cty.Value, isSuspect bool) cty.V
 		return cty.ObjectVal(entries)
 	case schema.IsSequence(value):
 		elements := value.AsValueSlice()
-		for i, inner := range elements {
+		for i, inner := range slices.Backward(elements) {
 			elements[i] = c.setting(append(slices.Clip(address), strconv.Itoa(i)), inner, isSuspect)
+			if i > 0 && secret.IsFlag(schema.Text(elements[i-1])) && !strings.HasPrefix(schema.Text(inner), "-") {
+				elements[i] = cty.StringVal(secret.Sensitive)
+			}
 		}
 		return cty.TupleVal(elements)
 	case isSuspect:

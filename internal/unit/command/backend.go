@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/moved"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
@@ -36,7 +37,7 @@ func (c *call) setUpBackend(ctx context.Context, state *initState, overrides str
 	if !state.generated {
 		c.Command = c.WithDefaults(state.backend.InitArgs())
 	}
-	_, isCopy := c.moved().InitialisedFor(state.record)
+	isCopy := c.moved().Origin(state.record.UnitDir) == moved.Copied
 	switch decided := c.asRead().AllowsMove(); {
 	case state.change.Kind == backend.Location && !decided && isCopy:
 		// The record is the original's, whose state stays where it is.
@@ -101,7 +102,7 @@ func (c *call) overridesError() error {
 
 func (c *call) movedError(ctx context.Context, state *initState) error {
 	change := state.change
-	isOthers, _ := c.moved().InitialisedFor(state.record)
+	isOthers := c.moved().Origin(state.record.UnitDir).IsOthers()
 	change.IsOthers = change.Kind == backend.Location && (isOthers || c.moved().HasResources(ctx))
 	return steps.Final(fmt.Errorf("%s: %s", c.unit.Dir, change.Message()))
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -31,10 +32,7 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 	if err := c.checkNamesake(); err != nil {
 		return nil, err
 	}
-	record, err := plans.ReadRecord(c.savedPlan)
-	if record == nil && err == nil {
-		record, err = plans.ReadRecordAt(datadir.LastPlanRecord(c.dataDir), c.savedPlan)
-	}
+	record, err := RecordOf(c.unit.Unit, c.savedPlan)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +44,29 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 	again := c.neededAgain()
 	c.withholdOverridden(record, again)
 	return record, c.supply(again)
+}
+
+// RecordOf returns the record of a plan that a unit with a Place is to apply, or nil: the one beside it, or if the
+// plan has been moved away from that, the unit's own copy.
+func RecordOf(u *load.Unit, file string) (*plans.Record, error) {
+	if record, err := plans.ReadRecord(file); record != nil || err != nil {
+		return record, err
+	}
+	return lastRecord(u, file)
+}
+
+// lastRecord returns nil unless a plan is the last one that the unit has saved with its present data folder.
+func lastRecord(u *load.Unit, file string) (*plans.Record, error) {
+	return plans.ReadRecordAt(datadir.LastPlanRecord(u.Arguments().DataDir("apply")), file)
+}
+
+// wasPlannedHere reports whether the call applies the last plan that was saved with its run folder.
+func (c *call) wasPlannedHere() bool {
+	if c.savedPlan == "" {
+		return false
+	}
+	record, _ := lastRecord(c.unit.Unit, c.savedPlan) // One that cannot be read proves nothing.
+	return record != nil
 }
 
 // checkNamesake refuses a plan of the run folder while the shell's folder has another of that name, for this unit.

@@ -56,6 +56,12 @@ func Move(from, to, unitDir string, stateHasMoved bool) error {
 	if err := copyMissing(from, to, names...); err != nil {
 		return err
 	}
+	if stateHasMoved && initrecord.Read(to).UnitDir == last.UnitDir {
+		// A run that was stopped at the new path has inherited the record of where the state was.
+		if err := remove(to, backendFile, initrecord.FileName); err != nil {
+			return err
+		}
+	}
 	var outdated []string
 	if from != to {
 		outdated = append(outdated, selectionFile, cache.TypedStateName)

@@ -4,20 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // This file compares the states that a unit's former data folders record with the one that it has now.
@@ -26,6 +24,30 @@ import (
 // present one has never had that state or has handed it on. This is for a unit whose first init here could not
 // see that.
 func (c Call) LeftState(ctx context.Context) string {
+	return c.leftState(ctx, func(origin Origin) bool { return origin == Moved })
+}
+
+// LeftAt is LeftState for a unit ahead of its turn, whose former path another unit may have taken. It returns the
+// location of that state, or "".
+func LeftAt(ctx context.Context, u *load.Unit, typed tfargs.Command) string {
+	if len(u.History().OfOtherPaths()) == 0 {
+		return ""
+	}
+	arguments := u.Arguments()
+	c := Call{
+		Unit: u, Typed: typed, Command: typed, Module: u.CodeAtHand(), Env: arguments.Env(typed.Name),
+		RunDir: arguments.RunDir, DataDir: arguments.DataDir(typed.Name),
+	}
+	left := c.leftState(ctx, func(origin Origin) bool { return origin != Stayed })
+	if left == "" {
+		return ""
+	}
+	recorded, _ := backend.Recorded(left) // It has just been read.
+	location, _ := recorded.Location(datadir.Workspace(c.Env, c.DataDir), c.RunDir, c.Env)
+	return location
+}
+
+func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 	if len(c.Unit.History().Formers()) == 0 || !c.Command.UsesBackend() || datadir.TypedState(c.DataDir) != "" {
 		return ""
 	}
@@ -33,7 +55,7 @@ func (c Call) LeftState(ctx context.Context) string {
 	for _, former := range formers {
 		dataDir := c.formerDataDir(former)
 		recorded, err := backend.Recorded(dataDir)
-		if err != nil || !c.hasMovedFrom(former.UnitDir) || former.IsOthers || dataDir == c.DataDir {
+		if err != nil || !hasLeft(c.Origin(former.UnitDir)) || former.IsOthers || dataDir == c.DataDir {
 			continue
 		}
 		if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || datadir.TypedState(dataDir) != "" {
@@ -53,7 +75,7 @@ func (c Call) LeftState(ctx context.Context) string {
 // CheckStandingFlag keeps a flag that every init gets from starting a unit that has moved on an empty state,
 // or on another unit's. The record is that of the last init.
 func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) error {
-	if !c.hasMovedFrom(last.UnitDir) || !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
+	if c.Origin(last.UnitDir) != Moved || !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
 		return nil
 	}
 	recorded, _ := backend.Recorded(c.DataDir) // -reconfigure has no use for one that cannot be read.
@@ -68,21 +90,6 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) err
 	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
 		"%s\nto go on with that state, run `terragrunt mv %[2]s %[1]s`; to start afresh, run "+
 		"`terragrunt init -reconfigure`", c.Unit.Dir, last.UnitDir, location))
-}
-
-// hasMovedFrom reports whether the unit has left a path, which may be "". It has not if a unit is still there, or if it
-// has the same place in another checkout, as when a job's cache is restored.
-func (c Call) hasMovedFrom(unitDir string) bool {
-	if isOthers, _ := c.InitialisedFor(initrecord.Record{UnitDir: unitDir}); isOthers || unitDir == "" ||
-		unitDir == c.Unit.Dir {
-		return false
-	}
-	top, inRepository := gitrepo.Root(c.Unit.Dir)
-	if !inRepository {
-		top = c.Unit.Top(filepath.Dir(c.Unit.Dir))
-	}
-	hasItsPlace := top == c.Unit.Dir || strings.HasSuffix(filepath.ToSlash(unitDir), "/"+util.Rel(top, c.Unit.Dir))
-	return util.Within(top, unitDir) || !hasItsPlace
 }
 
 // isElsewhere reports whether a recorded backend is known to lead to another state than the call's.

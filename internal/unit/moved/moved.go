@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -94,7 +92,7 @@ func (c Call) originals() []string {
 	var dirs []string
 	if !c.Unit.Located().InCache {
 		record := initrecord.Read(c.DataDir)
-		if _, isCopy := c.InitialisedFor(record); isCopy {
+		if c.Origin(record.UnitDir) == Copied {
 			dirs = append(dirs, record.UnitDir)
 		}
 	}
@@ -146,24 +144,4 @@ func (c Call) CheckLocalState(ctx context.Context) error {
 // formerDataDir returns the data folder that went with a former run folder.
 func (c Call) formerDataDir(former cache.Former) string {
 	return c.Unit.History().DataDir(former, c.DataDir)
-}
-
-// InitialisedFor tells whether the data folder was last initialised for another path at which there still is a unit,
-// and whether this unit is known to be a copy of that one, which then has such a data folder too.
-func (c Call) InitialisedFor(record initrecord.Record) (isOthers, isCopy bool) {
-	if record.UnitDir == "" || record.UnitDir == c.Unit.Dir {
-		return false, false
-	}
-	other, otherErr := os.Stat(record.UnitDir)
-	own, ownErr := os.Stat(c.Unit.Dir)
-	isOthers = otherErr == nil && ownErr == nil && util.IsFile(filepath.Join(record.UnitDir, filepath.Base(c.Unit.File)))
-	if !isOthers || os.SameFile(other, own) || !util.Within(c.Unit.Dir, c.DataDir) {
-		return isOthers, false
-	}
-	theirs := filepath.Join(record.UnitDir, util.Rel(c.Unit.Dir, c.DataDir))
-	if initrecord.Read(theirs).UnitDir == c.Unit.Dir {
-		// The two folders have been swapped, so each has moved.
-		return false, false
-	}
-	return true, util.IsDir(theirs)
 }

@@ -19,8 +19,9 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// Claim notes which state the unit uses for a command, in the place of what was noted before.
-func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfcode.Module, runs bool) {
+// Claim notes which state the unit uses for a command, in the place of what was noted before. It returns that
+// state's location, or "" if that cannot be told.
+func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfcode.Module, runs bool) string {
 	claim := claims.State{Dir: u.Dir, File: u.File, Owner: u.Session.Copies.InWorkTree(u.Dir), Runs: runs}
 	locate := locator(u, typed, module)
 	if u.Purpose.IsSurvey() {
@@ -30,7 +31,7 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 	}
 	switch {
 	case claim.Location == "" || u.Purpose.IsSurvey() && len(u.WorkspaceHooks()) > 0:
-		return
+		return ""
 	case u.Purpose.IsSurvey() && (u.MayChooseStateLater(typed.Name) || u.Binary().MayBeWrapper()):
 		// The unit is checked again in its turn. Until then, another can only do harm to a state that has resources.
 		claim.Settle = sync.OnceValue(func() string {
@@ -47,6 +48,7 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 		claim.Content = stateContent(u, claim.Location)
 	}
 	u.Session.Claims.ClaimState(claim)
+	return claim.Location
 }
 
 // stateContent returns the content of a claim to a local state. If the run folder lacks the file, a fill brings that of
