@@ -168,7 +168,8 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 			err = errors.Join(err, plans.Remove(file))
 		}
 	}
-	if err != nil || result.Ignored != nil || result.Plan == nil {
+	// A plan counts although the failure of a hook after it is ignored, since it is saved all the same.
+	if err != nil || result.Plan == nil {
 		return result, err
 	}
 	a.made.Store(j.Dir, madePlan{result.Plan, result.Denied, a.planner.Behind(ctx, j.Task, runner, result.Plan)})

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// This file keeps a run over a git range from creating again, or destroying, what has only changed its place.
+// This file keeps a run from creating again, or destroying, what has only changed its place.
 
 // stopRenamed fails a renamed unit whose state has not been moved, under both of its names.
 func (c stateChecks) stopRenamed(ctx context.Context, units *schedule.Schedule) {
@@ -38,20 +37,28 @@ func (c stateChecks) stopRenamed(ctx context.Context, units *schedule.Schedule) 
 
 // checkRenamed returns an error unless a renamed unit has its state under the new name, or had none.
 func (c stateChecks) checkRenamed(ctx context.Context, old *tree.Node) error {
-	now, err := c.outputs.WholeState(ctx, old.MovedTo.Ref, c.purpose)
-	if err == nil && !now.IsEmpty() {
+	problem := c.outputs.LeftBehind(ctx, old.Ref, old.MovedTo.Ref, c.purpose)
+	if problem == "" {
 		return nil
-	}
-	was, oldErr := c.outputs.WholeState(ctx, old.Ref, c.purpose)
-	if oldErr == nil && was.IsEmpty() {
-		return nil
-	}
-	problem := "its state has not been moved"
-	if oldErr != nil || err != nil {
-		problem = fmt.Sprintf("its state may not have been moved (%v)", cmp.Or(oldErr, err))
 	}
 	return fmt.Errorf("%s has been renamed to %s, and %s; run `terragrunt mv %[1]s %[2]s` in the top folder of the "+
 		"repository, or to replace the unit on purpose, destroy the old one first", old.Name(), old.MovedTo.Name(), problem)
+}
+
+// stopMoved fails a generated unit whose block has got a new path, while its state is still that of the old folder.
+func (c stateChecks) stopMoved(ctx context.Context, units *schedule.Schedule) {
+	if name := c.jobs.typed.Name; c.jobs.destroying || name != "plan" && name != "apply" {
+		return
+	}
+	for _, t := range units.Tasks {
+		if !units.Runs(t.Dir) || t.Decided {
+			continue
+		}
+		if err := c.outputs.CheckEarlierPaths(ctx, t.Ref, c.purpose); err != nil {
+			t.Decided = true
+			t.Fail(err, c.tree.Log)
+		}
+	}
 }
 
 // spareStatesInUse excludes each removed unit whose state, or a copy of it, a unit that remains now uses.

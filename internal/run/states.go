@@ -32,6 +32,7 @@ type stateChecks struct {
 // check fails the units that have been renamed without their states, and returns what stops the whole run.
 func (c stateChecks) check(ctx context.Context, units *schedule.Schedule) error {
 	c.stopRenamed(ctx, units)
+	c.stopMoved(ctx, units)
 	if err := c.checkLeftovers(ctx, units); err != nil {
 		return err
 	}

@@ -26,6 +26,12 @@ func documentLeaves(extension, text string) []string {
 		// What has no format of its own is often given to jsondecode or yamldecode.
 		leaves = appendText(yamlLeaves(text), text)
 	}
+	for _, leaf := range leaves {
+		// A value of several lines is often a document of its own, as the values of a chart are.
+		if leaf != text && strings.Contains(leaf, "\n") {
+			leaves = append(leaves, yamlLeaves(leaf)...)
+		}
+	}
 	return slices.DeleteFunc(append(appendLines(leaves, text), text), func(leaf string) bool {
 		return isKeyword(strings.TrimSpace(leaf))
 	})

@@ -3,6 +3,8 @@
 package secret
 
 import (
+	"bytes"
+	"encoding/base64"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -157,15 +159,24 @@ func (r *Redactor) inMessage(text string, inWord int) cover {
 // Value returns the text of a value or a key with Sensitive for every known secret and for credentials in URLs. A
 // secret that is too short to be looked for is hidden where it is the whole text.
 func (r *Redactor) Value(text string) string {
-	if r.knows(text) {
+	places := r.find(text)
+	if r.knows(text) || places == nil && r.isWrappedInBase64(text) {
 		return Sensitive
 	}
 	c := cover{text: text}
-	for _, at := range r.find(text) {
+	for _, at := range places {
 		c.hide(at[0], at[1])
 	}
 	c.hideURLs()
 	return c.show(Sensitive)
+}
+
+// isWrappedInBase64 reports whether text is the base64 of a document in which a secret is wrapped over several lines.
+func (r *Redactor) isWrappedInBase64(text string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return err == nil && slices.ContainsFunc(r.find(string(decoded)), func(at [2]int) bool {
+		return bytes.ContainsRune(decoded[at[0]:at[1]], '\n')
+	})
 }
 
 // Count returns how many secrets Value finds in text. Each line of a secret counts as one.

@@ -9,11 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 )
 
-// spellings returns the ways in which a secret may stand in other text: as it is, quoted, in a URL, in base64, and as
-// a path.
+// spellings returns the ways in which a secret may stand in other text: as it is, quoted, in a URL, in base64, as
+// a path, and as code.
 func spellings(secret string) []string {
 	// Terraform normalises every string that it reads.
 	normal := cty.NormalizeString(secret)
@@ -27,7 +28,7 @@ func spellings(secret string) []string {
 		if !isSearchable(strings.TrimSpace(text)) {
 			continue
 		}
-		parts := append(insideBase64(text), asPath(text))
+		parts := append(insideBase64(text), asPath(text), asCode(text))
 		if inJSON != text {
 			twice, _ := json.Marshal(inJSON) // As above.
 			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]))
@@ -65,4 +66,13 @@ func asPath(text string) string {
 		return text
 	}
 	return strings.TrimLeft(path, ".~"+slashes)
+}
+
+// asCode returns text as it stands in a generated file once that is formatted, if its quotes were forgotten.
+func asCode(text string) string {
+	const name = "x = "
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.TrimPrefix(string(hclwrite.Format([]byte(name+text))), name)
 }

@@ -63,10 +63,18 @@ func readRecord(dataDir string) (record, error) {
 	return record{backend: recorded.Type, settings: recorded.settings()}, nil
 }
 
-// IsInRunFolder reports whether c is a local backend whose states lie at relative paths.
+// IsRelative reports whether c is a local backend that has a workspace's state at a path from the run folder.
+func (c Config) IsRelative(workspace string) bool {
+	key := "workspace_dir"
+	if workspace == DefaultWorkspace {
+		key = "path"
+	}
+	return c.Type == "local" && !filepath.IsAbs(schema.Text(c.Values[key]))
+}
+
+// IsInRunFolder reports whether c is relative in every workspace.
 func (c Config) IsInRunFolder() bool {
-	isAbs := func(key string) bool { return filepath.IsAbs(schema.Text(c.Values[key])) }
-	return c.Type == "local" && !isAbs("path") && !isAbs("workspace_dir")
+	return c.IsRelative(DefaultWorkspace) && c.IsRelative("any other")
 }
 
 // Recorded returns the backend that Terraform last initialised in dataDir. Its Type is "" if there is none.

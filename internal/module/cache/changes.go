@@ -137,22 +137,24 @@ func (s *Seen) EditingHooks(root string) []Editor {
 	return hooks
 }
 
-// Undo makes the next Sync put back the copies that the editors have changed. The caller holds Lock on root.
-func Undo(root string, editors []Editor) error {
+// Undo makes the next Sync put back the copies that the editors have changed, but for those that also hold a change
+// of one of the kept. The caller holds Lock on root.
+func Undo(root string, editors []Editor, kept ...Editor) error {
 	if len(editors) == 0 {
 		return nil
 	}
 	recordPath := filepath.Join(root, syncRecordName)
-	if r := loadRecord(recordPath); r.outdate(editors) {
+	if r := loadRecord(recordPath); r.outdate(editors, kept...) {
 		return r.save(recordPath)
 	}
 	return nil
 }
 
-// outdate marks the copies that one of the editors has changed, and reports whether there are any.
-func (r record) outdate(editors []Editor) (found bool) {
+// outdate marks the copies that one of the editors has changed, and none of the kept. It reports whether there are any.
+func (r record) outdate(editors []Editor, kept ...Editor) (found bool) {
 	for name, c := range r.Copies {
-		if slices.ContainsFunc(c.By, func(by Editor) bool { return slices.Contains(editors, by) }) {
+		isBy := func(by Editor) bool { return slices.Contains(c.By, by) }
+		if slices.ContainsFunc(editors, isBy) && !slices.ContainsFunc(kept, isBy) {
 			c.Outdated, found = true, true
 			r.Copies[name] = c
 		}

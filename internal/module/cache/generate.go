@@ -60,6 +60,25 @@ func GeneratedPaths(files []File) []string {
 	return paths
 }
 
+// MayYield reports whether a block with this if_exists may leave a file of the module or the unit in its place.
+func MayYield(ifExists string) bool { return ifExists == skip || ifExists == overwriteSignedOrSkip }
+
+// YieldsTo reports whether such a block leaves the file at path, which is the module's or the unit's, in its place.
+func YieldsTo(ifExists, path string) bool {
+	return MayYield(ifExists) && util.IsFile(path) && (ifExists == skip || !startsWithSignature(path))
+}
+
+// YieldingPaths returns the paths of the files that are written only where the module and the unit have none.
+func YieldingPaths(files []File) []string {
+	var paths []string
+	for _, f := range files {
+		if MayYield(f.action()) && !f.Disable {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
 // Generate writes files, leaving alone those that are already right. root is the cache folder around runDir, or "". In
 // a cache, what earlier calls wrote does not count as existing, and goes unless it is written again. So pass all of a
 // unit's files in one call, after Sync and under the same Lock.

@@ -15,9 +15,8 @@ import (
 // copied earlier goes when from no longer has it. Other files stay, and so do protected ones.
 //
 // generated names the files, relative to to, that the caller writes afterwards. When a later call no longer names
-// one, it is deleted, or replaced by from's own. Mirror takes Lock on to. It records stack, the file that has the
-// block, for Mirrors.
-func Mirror(ctx context.Context, log Logger, stack, from, to string, generated ...string) error {
+// one, it is deleted, or replaced by from's own. Mirror takes Lock on to. It records the block for Mirrors.
+func Mirror(ctx context.Context, log Logger, block Block, from, to string, generated ...string) error {
 	if !util.IsDir(from) {
 		return fmt.Errorf("source %s is not a folder", from)
 	}
@@ -33,7 +32,7 @@ func Mirror(ctx context.Context, log Logger, stack, from, to string, generated .
 
 	recordPath := filepath.Join(to, mirrorRecordName)
 	saved := loadRecord(recordPath)
-	current := record{Generated: generated, Stack: util.Rel(to, stack)}
+	current := record{Generated: generated, Stack: util.Rel(to, block.Stack), Block: block.Name}
 	choose := allBut(func(name string) bool { return path.Base(name) == dataDirName })
 	lister := scanner{choose: choose, skip: []string{realTo}, known: saved.Module, log: log}
 	if current.Module, err = lister.scan(ctx, from); err != nil {
@@ -63,10 +62,15 @@ func Mirror(ctx context.Context, log Logger, stack, from, to string, generated .
 	return current.saveOver(saved, recordPath)
 }
 
+// Block is the block of a stack file that a folder is filled for.
+type Block struct{ Stack, Name string }
+
 // Mirrored is a folder that Mirror has filled.
 type Mirrored struct {
-	// Record is the file that says so. Stack is "" if that does not name the stack file.
-	Dir, Record, Stack string
+	// Record is the file that says so.
+	Dir, Record string
+	// Block's fields are "" where that does not name them.
+	Block
 }
 
 // Mirrors finds what Mirror has copied. It remembers the folders that have no record, so it is for use once the stacks
@@ -93,7 +97,7 @@ func (m *Mirrors) Of(file string) []Mirrored {
 			continue
 		}
 		if saved.Stack != "" {
-			mirrored.Stack = util.Abs(dir, saved.Stack)
+			mirrored.Stack, mirrored.Name = util.Abs(dir, saved.Stack), saved.Block
 		}
 		found = append(found, mirrored)
 	}

@@ -15,7 +15,7 @@ func TestMirror(t *testing.T) {
 		DirName + "/x": ""})
 	require.NoError(t, os.Mkdir(filepath.Join(from, "empty"), 0o755))
 	require.NoError(t, os.Symlink("kept", filepath.Join(from, "link")))
-	require.NoError(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, to))
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, to))
 	assert.Equal(t, files{".dot": "", "old/x": "", "kept": "source", "link": "source", stateName: state("a", 1)},
 		read(t, to))
 	assert.DirExists(t, filepath.Join(to, "empty"))
@@ -23,25 +23,25 @@ func TestMirror(t *testing.T) {
 
 	write(t, to, files{"kept": "edited", "mine": "", stateName: state("a", 2)})
 	require.NoError(t, os.RemoveAll(filepath.Join(from, "old")))
-	require.NoError(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, to))
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, to))
 	assert.Equal(t, files{".dot": "", "mine": "", "kept": "source", "link": "source", stateName: state("a", 2)},
 		read(t, to))
 
-	assert.ErrorContains(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, filepath.Join(from, "a/b")),
+	assert.ErrorContains(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, filepath.Join(from, "a/b")),
 		"contains its destination")
-	assert.ErrorContains(t, Mirror(t.Context(), silent{}, "/stack.hcl", filepath.Join(from, "absent"), to), "absent")
+	assert.ErrorContains(t, Mirror(t.Context(), silent{}, Block{}, filepath.Join(from, "absent"), to), "absent")
 }
 
 func TestMirrorLeavesGeneratedFilesToTheCaller(t *testing.T) {
 	from, to := t.TempDir(), t.TempDir()
 	generated := files{"values": "given", "autoinclude": "given"}
 	write(t, from, files{"values": "default"})
-	require.NoError(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, to, "values", "autoinclude"))
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, to, "values", "autoinclude"))
 	write(t, to, generated)
-	require.NoError(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, to, "values", "autoinclude"))
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, to, "values", "autoinclude"))
 	assert.Equal(t, generated, read(t, to))
 
-	require.NoError(t, Mirror(t.Context(), silent{}, "/stack.hcl", from, to))
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, to))
 	assert.Equal(t, files{"values": "default"}, read(t, to))
 }
 
@@ -53,7 +53,7 @@ func TestMirrorNamesAllThatItCannotRead(t *testing.T) {
 	for _, name := range []string{"first.tf", "second.tf"} {
 		require.NoError(t, os.WriteFile(filepath.Join(from, name), []byte("#"), 0o200))
 	}
-	err := Mirror(t.Context(), silent{}, "/stack.hcl", from, t.TempDir())
+	err := Mirror(t.Context(), silent{}, Block{Stack: "/stack.hcl"}, from, t.TempDir())
 	assert.ErrorContains(t, err, "first.tf")
 	assert.ErrorContains(t, err, "second.tf")
 }

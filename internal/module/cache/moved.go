@@ -89,6 +89,8 @@ func (o owner) runFolders(root string) []string {
 type Unit struct {
 	Dir, DownloadDir string
 	Place            Place
+	// ConfigName is the name of its configuration file, or "" if that does not matter.
+	ConfigName string
 	// StatePaths are the local backend's path and workspace_dir as configured.
 	StatePaths []string
 	// OutputsCount says that a state with outputs alone is not to be left behind either.
@@ -196,6 +198,10 @@ func (u Unit) pathThen(root string, o owner) (unitDir string, isOurs bool) {
 // or a link that has taken that path does not count.
 func (u Unit) isOthers(unitDir, root string, o owner) bool {
 	if unitDir == u.Dir || unitDir == "" || !util.IsDir(filepath.Join(unitDir, util.Rel(u.Dir, root))) {
+		return false
+	}
+	// git removes a unit, and leaves the cache that it ignores.
+	if !exists(filepath.Join(unitDir, u.ConfigName)) {
 		return false
 	}
 	isRenamed := o.Inode != 0 && o.Inode == inodeOf(u.Dir) && o.Inode != inodeOf(unitDir)

@@ -33,6 +33,7 @@ const (
 	syncRecordName      = ".terragrunt-sync-record"
 	mirrorRecordName    = ".terragrunt-stack-record"
 	generatedRecordName = ".terragrunt-generated-record"
+	earlierPathsName    = ".terragrunt-earlier-paths.v1"
 	originalsDirName    = ".terragrunt-originals"
 	ownerRecordName     = ".terragrunt-owner.json"
 	setAsideDirName     = ".terragrunt-set-aside"
@@ -47,7 +48,7 @@ func isBookkeeping(name string) bool {
 	switch name {
 	case DirName, InitRequiredName, syncRecordName, mirrorRecordName, generatedRecordName, originalsDirName,
 		partialName, foreignVersionName, source.OriginFile, secret.PlacesFile, ownerRecordName, setAsideDirName,
-		sourceManifestName, unitManifestName, stackManifestName:
+		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName:
 		return true
 	}
 	return isInputsFile(name)

@@ -83,6 +83,8 @@ type record struct {
 	Generated []string
 	// Stack is the stack file for which Mirror was called, from the copy's folder. The first release left it empty.
 	Stack string
+	// Block tells the block in that file from the others. The first release left it empty.
+	Block string
 }
 
 // loadRecord returns the zero record if path holds none that this release can read.

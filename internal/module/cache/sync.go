@@ -28,8 +28,8 @@ type SyncRequest struct {
 	StatePaths []string
 	// DataDir is TF_DATA_DIR, if set: absolute or relative to the run folder.
 	DataDir string
-	// Generated is GeneratedPaths of the files that the caller passes to Generate next.
-	Generated []string
+	// Generated and Yielding are GeneratedPaths and YieldingPaths of the files that the caller passes to Generate next.
+	Generated, Yielding []string
 	// HasInitHooks makes Sync call RequireInit when it writes or removes a file that they may change.
 	HasInitHooks bool
 	Hooks        FetchHooks

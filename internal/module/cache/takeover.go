@@ -119,13 +119,15 @@ func (s *syncer) takeOver(ctx context.Context, want layout) error {
 		s.adoptCopies(want, copies)
 	}
 	maps.Copy(copies, earlier.protectedOnly(root, s.guard).Copies)
+	// Neither the module nor the unit has such a file, so its block has written it.
+	yielding := absolutePaths(s.Place.Run, s.Yielding)
 	isComplete := s.localDir != "" && util.IsFile(filepath.Join(root, sourceManifestName))
 	for _, file := range found {
 		name := util.Rel(root, file)
 		_, isListed := copies[name]
 		switch {
 		case isListed:
-		case startsWithSignature(file):
+		case startsWithSignature(file) || isLoadedBy(want, name) && slices.Contains(yielding, file):
 			copies[name] = copied{}
 		case !isComplete && isLoadedBy(want, name) && !tfcode.IsVarFile(name):
 			err = errors.Join(err, s.setAside(name))

@@ -89,7 +89,7 @@ func (p *Planner) Publish(t *schedule.Task, plan *plans.Plan) {
 	own.mayChange = len(p.changing(t)) > 0
 	switch {
 	case t.Skipped || t.Row.Reason == report.Unchanged:
-	case plan == nil || t.Err != nil:
+	case plan == nil || t.Err != nil || t.Row.Reason == report.ErrorIgnored:
 		own.mayChange = true
 		p.setPlanned(t, eval.Outputs{Pending: true})
 	default:

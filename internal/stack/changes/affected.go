@@ -109,13 +109,18 @@ func (c *comparison) addReaders(ctx context.Context, in *checkout, changes []git
 			holders[node.Name()] = i
 		}
 	}
-	// A file belongs to the nearest unit above it. A unit at the top of the repository has only the files beside it.
+	// A file belongs to the nearest unit above it. One at the top of a repository that has other units has only
+	// the files beside it.
 	for _, change := range changes {
-		for dir, direct := path.Dir(change.Path), true; dir != "." || direct; dir, direct = path.Dir(dir), false {
-			if i, ok := holders[dir]; ok {
-				found[i] = append(found[i], change.Path)
-				break
-			}
+		dir := path.Dir(change.Path)
+		i, isHeld := holders[dir]
+		for !isHeld && dir != "." {
+			dir = path.Dir(dir)
+			i, isHeld = holders[dir]
+			isHeld = isHeld && (dir != "." || len(holders) == 1)
+		}
+		if isHeld {
+			found[i] = append(found[i], change.Path)
 		}
 	}
 	for i, node := range in.nodes {

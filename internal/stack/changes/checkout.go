@@ -51,7 +51,7 @@ func (r *Ranges) checkOut(ctx context.Context, repository gitrepo.Repo, ref, com
 	if c.committed, err = statesIn(c.dir); err != nil {
 		return nil, err
 	}
-	walker := r.tree.StacksIn(c.dir).Walker
+	walker := r.tree.Walker
 	found, err := walker.Walk(c.dir)
 	if err != nil {
 		return nil, err

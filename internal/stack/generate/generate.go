@@ -123,12 +123,27 @@ func (g Generator) Generate(ctx context.Context, settings Generation) (_ discove
 			return found, err
 		}
 	}
-	for _, file := range slices.Concat(found.Units, found.Stacks) {
-		if failures == nil && !run.declared[filepath.Dir(file)] {
-			run.members.Warn(ctx, file)
-		}
+	if failures == nil {
+		failures = append(failures, run.noteLeftovers(ctx, found))
 	}
 	return found, errors.Join(append(failures, context.Cause(ctx))...)
+}
+
+// noteLeftovers warns of what has left its stack, and tells a unit whose block has a new path of its old one.
+func (g *generation) noteLeftovers(ctx context.Context, found discovery.Found) (err error) {
+	earlier := map[string][]string{}
+	for _, file := range slices.Concat(found.Units, found.Stacks) {
+		if g.declared[filepath.Dir(file)] || !g.members.Warn(ctx, file) || filepath.Base(file) == eval.StackFile {
+			continue
+		}
+		if dir := g.members.placeNow(ctx, file, maxDepth); util.IsDir(dir) && dir != filepath.Dir(file) {
+			earlier[dir] = append(earlier[dir], file)
+		}
+	}
+	for dir, files := range earlier {
+		err = errors.Join(err, cache.NoteEarlier(dir, files))
+	}
+	return err
 }
 
 func (g Generator) chosen(files []string) ([]string, error) {
@@ -208,7 +223,8 @@ func (g *generation) write(ctx context.Context, member *eval.Member, stack strin
 		return err
 	}
 	names := slices.Sorted(maps.Keys(files))
-	if err := cache.Mirror(ctx, g.Log, stack, from, member.Dir, names...); err != nil {
+	block := cache.Block{Stack: stack, Name: blockName(member)}
+	if err := cache.Mirror(ctx, g.Log, block, from, member.Dir, names...); err != nil {
 		return err
 	}
 	for _, name := range names {

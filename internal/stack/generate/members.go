@@ -22,8 +22,8 @@ type Members struct {
 	// evaluator is nil where no stack file is to be evaluated, and only those that were learned prove anything.
 	evaluator load.Evaluator
 	purpose   load.Purpose
-	// declared has the members' folders, by stack file.
-	declared util.Memo[string, []string]
+	// declared has the members, by stack file.
+	declared util.Memo[string, []*eval.Member]
 	// mirrors is nil while stacks are being generated.
 	mirrors *cache.Mirrors
 }
@@ -67,6 +67,33 @@ func (m *Members) Warn(ctx context.Context, file string) (hasLeft bool) {
 	return err != nil
 }
 
+// placeNow returns the folder in which the blocks that have made a file would make it now, or "" if one is gone. depth
+// bounds the stacks around it.
+func (m *Members) placeNow(ctx context.Context, file string, depth int) string {
+	copies := m.mirrors.Of(file)
+	if len(copies) == 0 {
+		return filepath.Dir(file)
+	}
+	copied := copies[0]
+	if copied.Name == "" || depth == 0 {
+		return ""
+	}
+	stackDir := m.placeNow(ctx, copied.Stack, depth-1)
+	if stackDir == "" {
+		return ""
+	}
+	declared, _ := m.declaredBy(ctx, filepath.Join(stackDir, eval.StackFile)) // A broken stack proves nothing.
+	for _, member := range declared {
+		if blockName(member) == copied.Name {
+			return filepath.Join(member.Dir, util.Rel(copied.Dir, filepath.Dir(file)))
+		}
+	}
+	return ""
+}
+
+// blockName tells a member from the others of its stack file.
+func blockName(member *eval.Member) string { return member.Kind() + " " + member.Label }
+
 // Surroundings returns the folder in which another unit may have taken a generated one's place: its git repository, or
 // else the outermost folder around it that has a stack file.
 func Surroundings(file string) string {
@@ -88,7 +115,7 @@ func (m *Members) hasLeft(ctx context.Context, file string, inner []string) bool
 		return false
 	}
 	inner = append(slices.Clip(inner), file)
-	holds := func(stack string, isIt func(member string) bool) bool {
+	holds := func(stack string, isIt func(*eval.Member) bool) bool {
 		if _, err := os.Stat(stack); os.IsNotExist(err) || m.hasLeft(ctx, stack, inner) {
 			return false
 		}
@@ -99,12 +126,12 @@ func (m *Members) hasLeft(ctx context.Context, file string, inner []string) bool
 	if len(copies) == 0 {
 		// What Terragrunt has generated has no record of ours, and is known only by its place.
 		stack := stackAround(filepath.Dir(file))
-		return util.IsFile(stack) && !holds(stack, func(member string) bool { return util.Within(member, file) })
+		return util.IsFile(stack) && !holds(stack, func(in *eval.Member) bool { return util.Within(in.Dir, file) })
 	}
 	for _, copied := range copies {
 		stacks := stacksOf(copied)
 		if len(stacks) == 0 || slices.ContainsFunc(stacks, func(stack string) bool {
-			return holds(stack, func(member string) bool { return member == copied.Dir })
+			return holds(stack, func(member *eval.Member) bool { return member.Dir == copied.Dir })
 		}) {
 			return false
 		}
@@ -137,26 +164,18 @@ func stackAround(dir string) string {
 	return ""
 }
 
-func (m *Members) declaredBy(ctx context.Context, file string) ([]string, error) {
-	return m.declared.Do(file, func() ([]string, error) {
+func (m *Members) declaredBy(ctx context.Context, file string) ([]*eval.Member, error) {
+	return m.declared.Do(file, func() ([]*eval.Member, error) {
 		if m.evaluator == nil {
 			return nil, errors.ErrUnsupported
 		}
 		stack, err := m.evaluator.Stack(ctx, load.RefOf(file), m.purpose)
-		return foldersOf(stack.Members), err
+		return stack.Members, err
 	})
 }
 
 // learn takes in the members of a stack file that has just been evaluated.
 func (m *Members) learn(file string, members []*eval.Member) {
 	m.declared.Forget(file)
-	_, _ = m.declared.Do(file, func() ([]string, error) { return foldersOf(members), nil }) // It cannot fail.
-}
-
-func foldersOf(members []*eval.Member) []string {
-	dirs := make([]string, len(members))
-	for i, member := range members {
-		dirs[i] = member.Dir
-	}
-	return dirs
+	_, _ = m.declared.Do(file, func() ([]*eval.Member, error) { return members, nil }) // It cannot fail.
 }

@@ -112,6 +112,11 @@ func (s *Selector) excludedDirs() ([]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the excludes file: %w", err)
 	}
+	if err != nil && cmp.Or(s.selection.ExcludesFile, defaultExcludesFile) != defaultExcludesFile {
+		// A script may name the file for every folder, so it is not refused.
+		s.Tree.Log.WarnOnce("no excludes file", "There is no excludes file %s in %s, so it excludes nothing",
+			s.selection.ExcludesFile, s.Tree.Dir)
+	}
 	return slices.Concat(s.selection.ExcludeDirs, lines), nil
 }
 

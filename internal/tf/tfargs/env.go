@@ -1,6 +1,7 @@
 package tfargs
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/mattn/go-shellwords"
@@ -14,6 +15,13 @@ func FromEnv(env map[string]string, command string) Command {
 	c := Parse(strings.Fields(command))
 	specific := argsVariable + "_" + strings.NewReplacer("-", "_", " ", "_").Replace(command)
 	return c.With(split(env[specific])...).With(split(env[argsVariable])...)
+}
+
+// WithoutEnvWords returns a copy of an environment that adds no word to any command, for a call of our own.
+func WithoutEnvWords(env map[string]string) map[string]string {
+	kept := maps.Clone(env)
+	maps.DeleteFunc(kept, func(name, _ string) bool { return strings.HasPrefix(name, argsVariable) })
+	return kept
 }
 
 // VariablePrefix starts the name of a variable of the environment that sets one of Terraform's.

@@ -33,7 +33,7 @@ func UsersOf(ctx context.Context, units *tree.Tree, u *load.Unit, address Addres
 	name, answer := address.keys[1], &Users{Address: address.Text, Users: []user{}}
 	node := &tree.Node{Ref: u.Ref, Base: units.Dir}
 	top := trial.Top(ctx, units, u.Dir, units.Dir)
-	found, _ := units.StacksIn(top).Walker.Walk(top) // What can be read is enough here.
+	found, _ := units.Walker.Walk(top) // What can be read is enough here.
 	WarnUngenerated(ctx, units, u.Purpose, found.Stacks)
 	for _, use := range units.UsesOf(ctx, map[*tree.Node][]string{node: {name}}, nil) {
 		other := u.Others().Glance(ctx, use.User.Ref, u.Purpose, eval.Edges|eval.Inputs)

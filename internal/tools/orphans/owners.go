@@ -68,7 +68,7 @@ func ownersIn(
 // behindLinks returns the units that a search passes over since a link leads to them. A run can start there all the
 // same, and then takes its key from the link's path.
 func behindLinks(units *tree.Tree, top string) []string {
-	walker := units.StacksIn(top).Walker
+	walker := units.Walker
 	// The search of the repository has reported the errors that matter.
 	usual, _ := walker.Walk(top)
 	walker.FollowLinks = true

@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/moved"
+	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/shell"
@@ -82,7 +83,12 @@ func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Option
 	composed, savedPlan := r.Unit.Arguments().Compose(typed)
 	// A plan of our own runs no after hook, so what those have made stays unless a before hook is about to run.
 	if !options.Own || len(r.Unit.HooksToRun(composed.Name).Before) > 0 {
-		if err := r.Dir.Undo(ctx, composed.Name, savedPlan != "", false); err != nil {
+		keep := rundir.KeepAll
+		// The other commands may come between a plan and its apply.
+		if savedPlan == "" && slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, composed.Name) {
+			keep = rundir.KeepActive
+		}
+		if err := r.Dir.Undo(ctx, composed.Name, keep, false); err != nil {
 			return nil, err
 		}
 	}
@@ -233,6 +239,11 @@ func (c *call) renew(ctx context.Context) error {
 func (c *call) check() (err error) {
 	if err := c.checkLeftOut(); err != nil {
 		return err
+	}
+	if operands := c.Operands(); c.Name == "show" && len(operands) == 1 {
+		if err := cache.CheckPlan(c.runner.Dir.Place.Place, c.unit.Dir, util.Abs(c.dir, operands[0])); err != nil {
+			return err
+		}
 	}
 	if c.savedPlan != "" {
 		if c.record, err = c.checkSavedPlan(); err != nil {

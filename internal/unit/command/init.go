@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
@@ -150,7 +151,11 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		}
 	}
 	hooks, to := c.hooks(ctx), c.output()
-	if err := c.runner.Dir.Undo(ctx, "init", true, true); err != nil {
+	keep := rundir.KeepAll
+	if state.otherHooks || automatic && !state.forSavedPlan {
+		keep = rundir.KeepOthers
+	}
+	if err := c.runner.Dir.Undo(ctx, "init", keep, true); err != nil {
 		return err
 	}
 	hooks.Env, hooks.OffStdout, to.Call.AutoInit = c.runner.Dir.DuringSetup(c.env), hooks.OffStdout || automatic, automatic

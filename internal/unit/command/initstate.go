@@ -35,6 +35,8 @@ type initState struct {
 	newSource bool
 	// otherHooks says that the init hooks would do something else than they did.
 	otherHooks bool
+	// forSavedPlan says that the init is for the apply of one.
+	forSavedPlan bool
 	// backend is remote_state, or nil. generated says that it writes the backend block, and change is how it differs
 	// from that of the last init.
 	backend   *backend.Config
@@ -43,7 +45,7 @@ type initState struct {
 }
 
 func (c *call) readInitState() (*initState, error) {
-	u, state := c.unit, &initState{record: initrecord.Read(c.dataDir)}
+	u, state := c.unit, &initState{record: initrecord.Read(c.dataDir), forSavedPlan: c.savedPlan != ""}
 	var err error
 	if state.needs, err = u.Code().Requirements(c.dir); err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/proc"
 	"github.com/terragrunt/terragrunt/internal/tf/cliconfig"
 	"github.com/terragrunt/terragrunt/internal/tf/plugincache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/shell"
 	"github.com/terragrunt/terragrunt/util"
@@ -164,9 +165,9 @@ func (k lockKeeper) download(ctx context.Context, entry tfcode.LockedProvider) (
 	if err != nil {
 		return nil, err
 	}
-	env := envlist.With(k.call.env, map[string]string{pluginCacheVariable: emptyCache})
+	env := envlist.With(tfargs.WithoutEnvWords(k.call.env), map[string]string{pluginCacheVariable: emptyCache})
 	maps.DeleteFunc(env, func(name, _ string) bool {
-		return strings.HasPrefix(name, "TF_CLI_ARGS") || strings.HasPrefix(name, "TF_VAR_") ||
+		return strings.HasPrefix(name, tfargs.VariablePrefix) ||
 			slices.Contains([]string{"TF_DATA_DIR", "TF_WORKSPACE", "TF_ENCRYPTION"}, name)
 	})
 	// It starts in the run folder, by which a version manager goes.

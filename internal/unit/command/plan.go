@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -153,8 +152,7 @@ func (c *call) show(ctx context.Context, file string) ([]byte, error) {
 		// OpenTofu may need a variable to decrypt the plan.
 		show.Command = show.With(c.Only("var", "var-file").Flags()...)
 	}
-	show.env = maps.Clone(c.env)
-	delete(show.env, "TF_CLI_ARGS")
+	show.env = tfargs.WithoutEnvWords(c.env)
 	var text bytes.Buffer
 	_, err := show.terraform(ctx, steps.Output{Stdout: &text})
 	return text.Bytes(), err

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
-	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -145,8 +144,9 @@ func (r *Runner) HasStateIn(dir string) bool {
 		return false
 	}
 	effective, known := unitstate.EffectiveBackend(r.Unit.Unit, module)
-	path := schema.Text(effective.Values["path"])
-	return known && effective.Type == "local" && (!filepath.IsAbs(path) || util.Within(dir, path))
+	workspace := r.Unit.Arguments().Workspace(r.Unit.Purpose.Command)
+	path, _ := effective.Location(workspace, r.Dir.Run, nil)
+	return known && effective.Type == "local" && (effective.IsRelative(workspace) || util.Within(dir, path))
 }
 
 // PullState returns the unit's state as `state pull` prints it, or nil if it has none.

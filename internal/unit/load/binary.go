@@ -16,6 +16,7 @@ import (
 	goversion "github.com/hashicorp/go-version"
 
 	"github.com/terragrunt/terragrunt/internal/base/version"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/shell"
@@ -148,8 +149,7 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 	}
 	return s.versions.Do(path+"\x00"+strings.Join(pins, "\x00"), func() (Version, error) {
 		env := map[string]string{"CHECKPOINT_DISABLE": "1"}
-		maps.Copy(env, b.unit.BaseEnv)
-		maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "TF_CLI_ARGS") })
+		maps.Copy(env, tfargs.WithoutEnvWords(b.unit.BaseEnv))
 		var stdout, stderr bytes.Buffer
 		// Other units wait for the answer too, so one whose work is dropped does not end it.
 		err := s.Runner.Run(context.WithoutCancel(ctx), shell.Command{

@@ -26,7 +26,7 @@ func (h History) InCache() cache.Unit {
 	u := h.unit
 	return cache.Unit{
 		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.AllStatePaths(),
-		OutputsCount: u.Purpose.AsDependency,
+		ConfigName: filepath.Base(u.File), OutputsCount: u.Purpose.AsDependency,
 	}
 }
 

@@ -72,14 +72,25 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 	return ""
 }
 
-// CheckStandingFlag keeps a flag that every init gets from starting a unit that has moved on an empty state,
-// or on another unit's. The record is that of the last init.
+// CheckStandingFlag keeps a flag that every init gets from copying a state over another unit's, and from starting a
+// unit that has moved on an empty state or on another unit's. The record is that of the last init.
 func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) error {
-	if c.Origin(last.UnitDir) != Moved || !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
+	if !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
 		return nil
 	}
 	recorded, _ := backend.Recorded(c.DataDir) // -reconfigure has no use for one that cannot be read.
-	if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || c.isKnownEmpty(ctx, recorded, c.DataDir) {
+	origin := c.Origin(last.UnitDir)
+	// A folder that has a record, but has never finished an init, has inherited that from an earlier source.
+	hasNewSource := last.Needs == "" && last.UnitDir == c.Unit.Dir && len(c.Unit.History().Formers()) > 0
+	if c.Command.ChangesState() && origin != Copied && c.wouldOverwrite(ctx, recorded) {
+		used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+		location, _ := used.Location(datadir.Workspace(c.Env, c.DataDir), c.RunDir, c.Env)
+		return steps.Final(fmt.Errorf("%s: its backend has changed, and a flag that every init gets would copy its state "+
+			"over another with resources, %s\ncorrect the settings, or run `terragrunt init -reconfigure` without that "+
+			"flag to use what is there", c.Unit.Dir, location))
+	}
+	if origin != Moved && !hasNewSource || recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
+		c.isKnownEmpty(ctx, recorded, c.DataDir) {
 		return nil
 	}
 	if hasState := c.HasResources(ctx); hasState && !c.isOthersState(ctx, c.Unit.History().Formers()) ||
@@ -87,9 +98,28 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) err
 		return nil
 	}
 	location, _ := recorded.Location("", c.RunDir, c.Env)
+	if hasNewSource {
+		return steps.Final(fmt.Errorf("%s would start without its resources: it has a new source, and its state is still "+
+			"at %s\nto go on with that state, put the backend's settings back; to start afresh, run "+
+			"`terragrunt init -reconfigure`", c.Unit.Dir, location))
+	}
 	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
 		"%s\nto go on with that state, run `terragrunt mv %[2]s %[1]s`; to start afresh, run "+
 		"`terragrunt init -reconfigure`", c.Unit.Dir, last.UnitDir, location))
+}
+
+// wouldOverwrite reports whether the call's state is known to have resources, and another history than the state
+// that a recorded backend leads to.
+func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool {
+	if !c.isElsewhere(recorded) {
+		return false
+	}
+	own, err := c.ownState(ctx)
+	if err != nil || !own.HasResources {
+		return false
+	}
+	earlier, err := c.recordedState(ctx, recorded, c.DataDir)
+	return err == nil && !earlier.IsEmpty() && earlier.Version.Lineage != own.Version.Lineage
 }
 
 // isElsewhere reports whether a recorded backend is known to lead to another state than the call's.

@@ -2,13 +2,11 @@ package outputs
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
-	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -34,12 +32,11 @@ func hasUnknownArguments(u *load.Unit) bool { return u.ArgumentsNeedOutputs("ini
 
 // hasRelativeState reports whether the state is a file whose place depends on the run folder.
 func hasRelativeState(state *config.RemoteState) bool {
-	return state == nil || state.Backend == "local" && !filepath.IsAbs(schema.Text(state.Config["path"]))
+	return isRelativeIn(state, backend.DefaultWorkspace)
 }
 
-// mayBeSkipped reports whether a file that exists may stay in the place of the generated backend file.
-func mayBeSkipped(file *config.BackendFile) bool {
-	return file.IfExists == "skip" || file.IfExists == "overwrite_terragrunt_or_skip"
+func isRelativeIn(state *config.RemoteState, workspace string) bool {
+	return state == nil || backend.Config{Type: state.Backend, Values: state.Config}.IsRelative(workspace)
 }
 
 // whyNotByConfig looks at the configuration and the environment.
@@ -100,7 +97,7 @@ func configSuffices(u *load.Unit) bool {
 	overrides := func(block config.Generate) bool {
 		return strings.Contains(block.Path, "override") || strings.Contains(block.Contents, "key_provider")
 	}
-	if hasRelativeState(state) || state.Generate == nil || mayBeSkipped(state.Generate) ||
+	if hasRelativeState(state) || state.Generate == nil || cache.MayYield(state.Generate.IfExists) ||
 		!u.Knows(eval.RemoteState|eval.Source|eval.DownloadDir) || slices.ContainsFunc(u.Config.Generate, overrides) {
 		return false
 	}
@@ -109,8 +106,8 @@ func configSuffices(u *load.Unit) bool {
 		return false
 	}
 	// Filling the run folder brings the workspaces of a home, and the one that is selected there.
-	if place.Configured != "" && util.IsDir(place.Configured) || state.Backend == "local" && (len(place.Homes) > 0 ||
-		workspace(u) != "default" && !filepath.IsAbs(schema.Text(state.Config["workspace_dir"]))) {
+	if place.Configured != "" && util.IsDir(place.Configured) ||
+		state.Backend == "local" && (len(place.Homes) > 0 || isRelativeIn(state, workspace(u))) {
 		return false
 	}
 	return !codeAtHandMayRedirect(u, place)
@@ -145,7 +142,7 @@ func whyNotByCode(dir *rundir.Dir) string {
 		return ""
 	case module.Backend == nil || module.Backend.Type != state.Backend || state.Generate == nil && !module.Backend.Empty:
 		return "its backend block is not the one that remote_state describes"
-	case state.Generate != nil && mayBeSkipped(state.Generate):
+	case state.Generate != nil && cache.MayYield(state.Generate.IfExists):
 		files, err := rundir.GeneratedFiles(dir.Unit.Unit)
 		text, _ := fsread.File(util.Abs(dir.Run, state.Generate.Path))
 		if err != nil || !strings.HasSuffix(string(text), files[len(files)-1].Contents) {

@@ -61,6 +61,9 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 	if err == nil {
 		err = r.checkLackedBucket(dependent, file)
 	}
+	if err == nil && state.IsEmpty() {
+		err = r.CheckEarlierPaths(ctx, load.RefOf(file), dependent.Purpose)
+	}
 	outputs := eval.Outputs{Values: state.Values(), Applied: state.HasResources}
 	if _, isApplied := r.applied.Load(file); isApplied {
 		outputs.IsOff = state.IsEmpty()

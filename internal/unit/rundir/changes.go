@@ -43,24 +43,46 @@ func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) err
 	return err
 }
 
+// Keep says what Undo leaves of the changes of the hooks that are not about to run, and of Terraform's.
+type Keep int
+
+const (
+	// KeepActive leaves those of the hooks that still exist, in the files that are not put back for another reason.
+	KeepActive Keep = iota
+	// KeepOthers does so for hooks that are turned off or gone too.
+	KeepOthers
+	// KeepAll does not even put back a file that holds such a change beside that of a hook which is about to run. It is
+	// for the commands from a plan to its apply, which must not lose what was built for that plan.
+	KeepAll
+)
+
 // Undo puts back the copies that the hooks of a command changed when they last ran, so that they start from the same
-// files as in a fresh cache. So it does for hooks that are turned off or gone, unless the command needs the rest as it
-// is, as the apply of a saved plan does. The caller holds the setup lock if it says so, and otherwise no lock.
-func (d *Dir) Undo(ctx context.Context, command string, keepsRest, hasSetupLock bool) error {
+// files as in a fresh cache. The caller holds the setup lock if it says so, and otherwise no lock.
+func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock bool) error {
 	if !d.InCache {
 		return nil
 	}
 	block := d.Unit.Terraform()
 	running := cache.Hooks(steps.HooksOf(block, command).Keys())
 	active := cache.Hooks(steps.ActiveKeys(block))
-	// The other commands may come between a plan and its apply.
-	keepsRest = keepsRest || !slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, command)
+	keepsRest := keep != KeepActive
 	if keepsRest && len(running) == 0 {
 		return nil
 	}
-	how := filling{undo: slices.DeleteFunc(d.seen.EditingHooks(d.Root), func(hook cache.Editor) bool {
-		return !slices.Contains(running, hook) && (keepsRest || slices.Contains(active, hook))
-	})}
+	var how filling
+	if keep == KeepAll {
+		how.kept = []cache.Editor{cache.Terraform}
+	}
+	// A file that is put back has the init hooks run again.
+	ofInit := cache.Hooks(steps.HooksOf(block, "init").Keys())
+	for _, hook := range d.seen.EditingHooks(d.Root) {
+		switch {
+		case slices.Contains(running, hook) || !keepsRest && !slices.Contains(active, hook):
+			how.undo = append(how.undo, hook)
+		case keep == KeepAll && !slices.Contains(ofInit, hook):
+			how.kept = append(how.kept, hook)
+		}
+	}
 	how.regenerate = len(running) > 0 && (hasSetupLock || !keepsRest) && cache.HasChangedGenerated(d.Root)
 	switch {
 	case len(how.undo) == 0 && !how.regenerate:

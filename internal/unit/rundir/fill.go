@@ -48,8 +48,8 @@ type Dir struct {
 type filling struct {
 	// update is --source-update.
 	update bool
-	// undo has the editors whose changes are put back.
-	undo []cache.Editor
+	// undo has the editors whose changes are put back, but not in a file that one of the kept has changed too.
+	undo, kept []cache.Editor
 	// regenerate does the same for the generated files that hooks may change.
 	regenerate bool
 	// mayWait says that the caller holds no lock, and tries again after cache.ErrInUse.
@@ -157,7 +157,7 @@ func (d *Dir) generatesOutsideCache() bool {
 // write is refill for a caller that holds the setup lock.
 func (d *Dir) write(ctx context.Context, how filling) error {
 	if d.InCache {
-		if err := cache.Undo(d.Root, how.undo); err != nil {
+		if err := cache.Undo(d.Root, how.undo, how.kept...); err != nil {
 			return err
 		}
 		if how.regenerate {
@@ -215,7 +215,8 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Place: d.Place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: d.Source, Sourceless: d.Sourceless,
 		Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy, Update: how.update,
 		StatePaths: u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
-		Generated: cache.GeneratedPaths(d.files), Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
+		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
+		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
 		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),

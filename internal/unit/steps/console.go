@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/terragrunt/terragrunt/internal/base/ansi"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/shell"
 )
@@ -112,6 +113,12 @@ type redacting struct {
 }
 
 func (r redacting) Write(p []byte) (int, error) {
-	_, err := io.WriteString(r.Writer, r.log.Secrets().Text(string(p)))
+	text := string(p)
+	// An underline may start in the middle of a secret, so an error that has one loses its colours.
+	plain := ansi.Strip(text)
+	if shown := r.log.Secrets().Text(plain); shown != plain {
+		text = shown
+	}
+	_, err := io.WriteString(r.Writer, text)
 	return len(p), err
 }

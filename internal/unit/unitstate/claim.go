@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
-	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -79,7 +78,7 @@ func workspaceQuestion(u *load.Unit, command string) func(context.Context) strin
 	path, _ := u.Binary().Path() // The unit fails without its binary.
 	arguments := u.Arguments()
 	show := shell.Command{Path: path, Args: []string{"workspace", "show"}, Dir: arguments.RunDir, WholeStdout: true}
-	show.Env = envlist.With(arguments.Env(command), map[string]string{"TF_CLI_ARGS": ""})
+	show.Env = tfargs.WithoutEnvWords(arguments.Env(command))
 	selected := arguments.Workspace(command)
 	return func(ctx context.Context) string {
 		var printed strings.Builder

@@ -15,6 +15,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
@@ -71,11 +72,12 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 // isSkipped reports whether a unit's or its local module's own file takes the place of the generated backend.
 func isSkipped(u *load.Unit, file *config.BackendFile) bool {
 	place := u.Located()
-	if file.IfExists != "skip" || place == nil {
+	if place == nil {
 		return false
 	}
 	module := cmp.Or(place.Source.LocalModuleDir(), u.Dir)
-	return util.IsFile(util.Abs(u.Dir, file.Path)) || util.IsFile(util.Abs(module, file.Path))
+	return cache.YieldsTo(file.IfExists, util.Abs(u.Dir, file.Path)) ||
+		cache.YieldsTo(file.IfExists, util.Abs(module, file.Path))
 }
 
 // UsedBackend returns the backend that a command uses in a unit with a Place, and whether that can be told. Only

@@ -1,0 +1,41 @@
+package outputs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
+)
+
+// This file is for a unit that has a new folder while its old one can still be read, which its cache knows nothing of.
+
+// LeftBehind says what is wrong unless a unit has a state at its new place, or had none at the old one.
+func (r *Reader) LeftBehind(ctx context.Context, old, successor load.Ref, purpose load.Purpose) string {
+	now, err := r.WholeState(ctx, successor, purpose)
+	if err == nil && !now.IsEmpty() {
+		return ""
+	}
+	was, oldErr := r.WholeState(ctx, old, purpose)
+	switch {
+	case oldErr == nil && was.IsEmpty():
+		return ""
+	case oldErr != nil || err != nil:
+		return fmt.Sprintf("its state may not have been moved (%v)", cmp.Or(oldErr, err))
+	}
+	return "its state has not been moved"
+}
+
+// CheckEarlierPaths refuses a generated unit whose block has got a new path, if its state was left behind.
+func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
+	for _, file := range cache.Earlier(ref.File) {
+		old := load.RefOf(file)
+		if problem := r.LeftBehind(ctx, old, ref, purpose); problem != "" {
+			return steps.Final(fmt.Errorf("the block of %s has the path %s now, and %s; run `terragrunt backend migrate "+
+				"%[1]s %[2]s`, or to replace the unit on purpose, destroy the old one first", old.Dir, ref.Dir, problem))
+		}
+	}
+	return nil
+}
