@@ -123,6 +123,11 @@ func (s *starter) whyNotTaken(ctx context.Context, j job, u *load.Unit, record *
 
 // prepare takes a loaded unit through the other stages.
 func (s *starter) prepare(ctx context.Context, j *job, u *load.Ready) (*command.Runner, error) {
+	if j.Commit != "" {
+		if err := s.queue.Tree.CheckSubmodules(ctx, j.Node); err != nil {
+			return nil, err
+		}
+	}
 	early := s.ahead.takeOver(*j, u.Unit)
 	name := j.command.Name
 	if s.draftsReceipts && (name == "apply" || name == "plan" && u.Arguments().PlanTarget(j.command) != "") {

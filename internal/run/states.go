@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -103,7 +104,10 @@ func (c stateChecks) checkLeftovers(ctx context.Context, units *schedule.Schedul
 		others := c.tree.UnitsBelow(generate.Surroundings(t.File))
 		isHeir := make([]bool, len(others))
 		tree.Each(others, func(i int, other *tree.Node) {
-			isHeir[i] = other.Dir != t.Dir && c.locationOf(ctx, other) == location && c.members.Check(ctx, other.File) == nil
+			// A migration through Terraform leaves a copy of the state behind.
+			hasState := c.locationOf(ctx, other) == location ||
+				slices.Contains(cache.Earlier(other.File), t.File) && c.haveOneState(ctx, t.Node, other)
+			isHeir[i] = other.Dir != t.Dir && hasState && c.members.Check(ctx, other.File) == nil
 		})
 		if i := slices.Index(isHeir, true); i >= 0 {
 			return fmt.Errorf("nothing was destroyed: %s is no longer in its stack file, and %s now has its state, %s; "+

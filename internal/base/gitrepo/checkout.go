@@ -62,6 +62,21 @@ func (r Repo) checkout(ctx context.Context, commit, intoDir string) error {
 	return err
 }
 
+// Submodules returns the absolute paths of the submodules of a work tree whose top is Dir.
+func (r Repo) Submodules(ctx context.Context) ([]string, error) {
+	if !util.IsFile(filepath.Join(r.Dir, ".gitmodules")) {
+		return nil, nil
+	}
+	entries, err := r.git(ctx, "", "ls-files", "--stage", "-z")
+	var paths []string
+	for entry := range strings.SplitSeq(entries, "\x00") {
+		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
+			paths = append(paths, util.Abs(r.Dir, name))
+		}
+	}
+	return paths, err
+}
+
 // overrides undo those of the borrowed settings that describe the user's own work tree.
 const (
 	overridesFile = "checkout.config"

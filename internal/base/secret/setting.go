@@ -70,6 +70,8 @@ func appendSetting(found []string, name string, value cty.Value) []string {
 
 var (
 	quotedSetting = pattern(`(?m)([\w-]+)"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)(?:"|$)`)
+	shellSetting  = pattern(`([\w-]+)='([^'\n]+)'`)
+	flagSetting   = pattern(`\s(--?[\w-]+) +("[^"\n]+"|'[^'\n]+'|[^\s"'|&;<>$-]\S*)`)
 	// bareSetting also matches after other names, as in -backend-config=token=VALUE.
 	bareSetting = pattern(`((?:[\w.-]+=)+)([^\s"'&=][^\s"'&]*)`)
 )
@@ -79,7 +81,21 @@ var (
 func Settings(text string) string {
 	c := cover{text: text}
 	c.hideSettings()
+	c.hideFlagValues()
 	return c.show(Sensitive)
+}
+
+// hideFlagValues marks the word after each flag with a secret's name in a shell's line. It is not for messages, which
+// speak of such flags.
+func (c *cover) hideFlagValues() {
+	if !strings.Contains(c.text, " -") {
+		return
+	}
+	for _, at := range flagSetting().FindAllStringSubmatchIndex(c.text, -1) {
+		if IsFlag(c.text[at[2]:at[3]]) {
+			c.hide(at[4], at[5])
+		}
+	}
 }
 
 // hideSettings marks the literal value of each setting with a secret's name, as HCL, JSON and command lines write it.
@@ -96,7 +112,8 @@ func (c *cover) hideSettings() {
 			}
 		}
 	}
-	for _, at := range quotedSetting().FindAllStringSubmatchIndex(c.text, -1) {
+	quoted := quotedSetting().FindAllStringSubmatchIndex(c.text, -1)
+	for _, at := range append(quoted, shellSetting().FindAllStringSubmatchIndex(c.text, -1)...) {
 		if IsName(c.text[at[2]:at[3]]) && !strings.HasPrefix(c.text[at[4]:], "${") {
 			c.hide(at[4], at[5])
 		}
@@ -117,7 +134,9 @@ func Words(words []string) []string {
 		} else if joined && IsFlag(flag) {
 			word = flag + "=" + Hidden
 		}
-		shown[i] = URL(word)
+		line := cover{text: word}
+		line.hideFlagValues()
+		shown[i] = URL(line.show(Hidden))
 	}
 	return shown
 }

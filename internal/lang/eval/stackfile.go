@@ -47,6 +47,16 @@ type Member struct {
 	syntax *block
 }
 
+// HasFixedPath reports whether the block's path is a literal, so that only an edit can change it.
+func (m *Member) HasFixedPath() bool {
+	expr := m.syntax.attributes["path"]
+	if expr == nil {
+		return false
+	}
+	_, diags := expr.Value(nil)
+	return !diags.HasErrors()
+}
+
 // Kind is "unit" or "stack".
 func (m *Member) Kind() string {
 	if m.IsStack {

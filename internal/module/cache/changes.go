@@ -23,7 +23,8 @@ const (
 	Terraform Editor = "terraform"
 	// fetchHooks are the hooks of init-from-module. Their changes end at the next fetch.
 	fetchHooks Editor = "fetch"
-	// earlierHooks are whatever changed a cache while Terragrunt used it. They count as a hook that is gone.
+	// earlierHooks are whatever changed a cache while Terragrunt used it, and hooks that have run again on a file
+	// that had to be kept. They count as a hook that is gone.
 	earlierHooks Editor = "earlier"
 )
 
@@ -150,14 +151,20 @@ func Undo(root string, editors []Editor, kept ...Editor) error {
 	return nil
 }
 
-// outdate marks the copies that one of the editors has changed, and none of the kept. It reports whether there are any.
+// outdate marks the copies that one of the editors has changed, and reports whether there are any. One that a kept
+// editor has changed too is left for the next Undo of hooks that are gone.
 func (r record) outdate(editors []Editor, kept ...Editor) (found bool) {
 	for name, c := range r.Copies {
 		isBy := func(by Editor) bool { return slices.Contains(c.By, by) }
-		if slices.ContainsFunc(editors, isBy) && !slices.ContainsFunc(kept, isBy) {
-			c.Outdated, found = true, true
-			r.Copies[name] = c
+		switch {
+		case !slices.ContainsFunc(editors, isBy):
+			continue
+		case !slices.ContainsFunc(kept, isBy):
+			c.Outdated = true
+		case !isBy(earlierHooks):
+			c.By = append(slices.Clone(c.By), earlierHooks)
 		}
+		r.Copies[name], found = c, true
 	}
 	return found
 }

@@ -38,9 +38,14 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 	if current.Module, err = lister.scan(ctx, from); err != nil {
 		return err
 	}
+	guard := newGuard(to, filepath.Join(to, dataDirName), nil)
+	listed, err := takeOverMirror(to, &saved)
+	if err != nil {
+		return err
+	}
 	c := copier{
 		root: to, want: moduleLayout(current.Module, from), old: saved.Copies,
-		rewrittenLater: map[string]bool{}, guard: newGuard(to, filepath.Join(to, dataDirName), nil), log: log,
+		rewrittenLater: map[string]bool{}, guard: guard, log: log,
 	}
 	for _, name := range generated {
 		c.rewrittenLater[name] = true
@@ -58,6 +63,9 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 	}
 	if current.Copies, err = c.run(ctx); err != nil {
 		return fmt.Errorf("filling %s: %w", to, err)
+	}
+	if err := writeStackManifest(to, c.want, guard, listed); err != nil {
+		return err
 	}
 	return current.saveOver(saved, recordPath)
 }

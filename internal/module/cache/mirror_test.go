@@ -57,3 +57,21 @@ func TestMirrorNamesAllThatItCannotRead(t *testing.T) {
 	assert.ErrorContains(t, err, "first.tf")
 	assert.ErrorContains(t, err, "second.tf")
 }
+
+func TestMirrorTakesTurnsWithTerragrunt(t *testing.T) {
+	from, to := t.TempDir(), t.TempDir()
+	write(t, from, files{"main.tf": "", "sub/kept": ""})
+	write(t, to, files{
+		"main.tf": "", "gone.tf": "", "sub/gone": "", "own.txt": "", "terragrunt.values.hcl": "",
+		stackManifestName:          manifest(t, to, "main.tf", "gone.tf", "sub"),
+		"sub/" + stackManifestName: manifest(t, to, "sub/gone"),
+	})
+	require.NoError(t, Mirror(t.Context(), silent{}, Block{}, from, to))
+
+	for _, name := range []string{"gone.tf", "sub/gone", "terragrunt.values.hcl"} {
+		assert.NoFileExists(t, filepath.Join(to, name))
+	}
+	assert.FileExists(t, filepath.Join(to, "own.txt"))
+	want := []string{filepath.Join(to, "main.tf"), filepath.Join(to, "sub", "kept")}
+	assert.Equal(t, want, readManifest(filepath.Join(to, stackManifestName)))
+}

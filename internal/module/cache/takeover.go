@@ -14,6 +14,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -86,6 +87,46 @@ func saveManifest(file string, paths []string) error {
 		}
 	}
 	return util.WriteFile(file, data.Bytes(), 0o644)
+}
+
+// takeOverMirror adds to the record of a generated folder what Terragrunt has put there, so that it goes as our own
+// copies would. It returns the paths in the folder's manifest.
+func takeOverMirror(dir string, saved *record) (listed []string, err error) {
+	listed = readManifest(filepath.Join(dir, stackManifestName))
+	if listed != nil && !saved.exists() {
+		saved.Generated = []string{eval.ValuesFile, eval.AutoincludeFile}
+	}
+	for paths := slices.Clone(listed); len(paths) > 0; paths = paths[1:] {
+		name := util.Rel(dir, paths[0])
+		entry, isKnown := saved.Copies[name]
+		if !filepath.IsLocal(name) || isKnown && !entry.Mode.IsDir() && entry.Of != "" {
+			continue
+		}
+		// Terragrunt keeps a manifest in each folder, and we keep one for all.
+		if inner := filepath.Join(paths[0], stackManifestName); util.IsFile(inner) && name != "." {
+			paths = append(paths, readManifest(inner)...)
+			err = errors.Join(err, os.Remove(inner))
+		}
+		if saved.Copies == nil {
+			saved.Copies = map[string]copied{}
+		}
+		saved.Copies[name] = entry
+	}
+	return listed, err
+}
+
+// writeStackManifest is writeManifest for a generated folder, whose manifest has these paths now.
+func writeStackManifest(dir string, want layout, g *guard, listed []string) error {
+	var paths []string
+	for _, name := range slices.Sorted(maps.Keys(want)) {
+		if target := below(dir, name); !want[name].Mode.IsDir() && !g.isStatePath(target) {
+			paths = append(paths, target)
+		}
+	}
+	if slices.Equal(paths, listed) {
+		return nil
+	}
+	return saveManifest(filepath.Join(dir, stackManifestName), paths)
 }
 
 // takeOver makes a record for a cache that Terragrunt has filled, or whose record is lost. The files that are known to

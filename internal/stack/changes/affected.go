@@ -66,7 +66,12 @@ func (c *comparison) templates(ctx context.Context, in *checkout) map[string]boo
 // markTemplates sets IsTemplate in the affected units of a checkout that stacks copy, and that no unit depends on.
 func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
 	templates := c.templates(ctx, in)
-	isTemplate := func(node *tree.Node) bool { return templates[node.Dir] || templates[filepath.Join(c.top, node.Name())] }
+	// What a stack generates where it only lies as a template is one too.
+	isTemplate := func(node *tree.Node) bool {
+		return slices.ContainsFunc([]string{node.Dir, filepath.Join(c.top, node.Name())}, func(dir string) bool {
+			return templates[dir] || generate.Above(dir, templates) != ""
+		})
+	}
 	for _, node := range in.nodes {
 		if c.reasons[node] == nil || node.IsStack || !isTemplate(node) {
 			continue

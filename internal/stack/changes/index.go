@@ -3,7 +3,6 @@ package changes
 import (
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -34,7 +33,7 @@ func newIndex(changes []gitrepo.Change) index {
 // touching returns the changed files that a manifest has. name gives an absolute path's name in the repository.
 func (x index) touching(m manifest.Manifest, name func(string) string) []string {
 	var files []string
-	for _, input := range slices.Concat(m.Files, m.Dirs) {
+	for _, input := range m.Paths() {
 		// A folder that git itself reports as changed is a link or a submodule.
 		for file := name(input); file != "." && file != "/"; file = path.Dir(file) {
 			if x.kinds[file] != "" {

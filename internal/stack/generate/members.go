@@ -75,7 +75,7 @@ func (m *Members) placeNow(ctx context.Context, file string, depth int) string {
 		return filepath.Dir(file)
 	}
 	copied := copies[0]
-	if copied.Name == "" || depth == 0 {
+	if copied.Stack == "" || depth == 0 {
 		return ""
 	}
 	stackDir := m.placeNow(ctx, copied.Stack, depth-1)
@@ -83,16 +83,23 @@ func (m *Members) placeNow(ctx context.Context, file string, depth int) string {
 		return ""
 	}
 	declared, _ := m.declaredBy(ctx, filepath.Join(stackDir, eval.StackFile)) // A broken stack proves nothing.
-	for _, member := range declared {
-		if blockName(member) == copied.Name {
-			return filepath.Join(member.Dir, util.Rel(copied.Dir, filepath.Dir(file)))
-		}
+	i := slices.IndexFunc(declared, func(member *eval.Member) bool {
+		return copied.Name != "" && blockName(member) == copied.Name || copied.Name == "" && member.Dir == copied.Dir
+	})
+	if i < 0 {
+		return ""
 	}
-	return ""
+	return filepath.Join(declared[i].Dir, util.Rel(copied.Dir, filepath.Dir(file)))
 }
 
-// blockName tells a member from the others of its stack file.
-func blockName(member *eval.Member) string { return member.Kind() + " " + member.Label }
+// blockName tells a member from the others of its stack file. It is "" for one whose path is computed, which may well
+// have a folder for each environment.
+func blockName(member *eval.Member) string {
+	if !member.HasFixedPath() {
+		return ""
+	}
+	return member.Kind() + " " + member.Label
+}
 
 // Surroundings returns the folder in which another unit may have taken a generated one's place: its git repository, or
 // else the outermost folder around it that has a stack file.

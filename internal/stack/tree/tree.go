@@ -66,6 +66,8 @@ type Tree struct {
 	borrowers map[*Node][]*Node
 	// included has, by Base, the files that some unit there includes or reads.
 	included util.Memo[string, map[string]bool]
+	// submodules has those of each checkout.
+	submodules util.Memo[string, []string]
 	// heads has the commit of each Base.
 	heads   util.Memo[string, string]
 	tops    util.Memo[string, string]

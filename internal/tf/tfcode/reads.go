@@ -94,6 +94,10 @@ func (r *Reader) filesRead(dir string, given Given) (reads []FileRead, vague boo
 		vague = vague || parent.vague && (top.inputs != nil || given.Inputs == nil)
 		for _, call := range parent.calls() {
 			child, found := parent.locate(call)
+			if !found && call.IsLocal() {
+				// It may lie in a submodule that is not checked out.
+				reads = append(reads, FileRead{Path: filepath.Join(parent.dir, call.Source)})
+			}
 			child.Module = modules[child.realDir]
 			if !found || child.Module != nil && len(instances) > maxInstances {
 				continue

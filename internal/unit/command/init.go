@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -151,11 +152,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		}
 	}
 	hooks, to := c.hooks(ctx), c.output()
-	keep := rundir.KeepAll
-	if state.otherHooks || automatic && !state.forSavedPlan {
-		keep = rundir.KeepOthers
-	}
-	if err := c.runner.Dir.Undo(ctx, "init", keep, true); err != nil {
+	if err := c.runner.Dir.Undo(ctx, "init", c.keptByInit(state, automatic), true); err != nil {
 		return err
 	}
 	hooks.Env, hooks.OffStdout, to.Call.AutoInit = c.runner.Dir.DuringSetup(c.env), hooks.OffStdout || automatic, automatic
@@ -181,6 +178,19 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		return err
 	}
 	return record.Write(c.dataDir)
+}
+
+// keptByInit returns KeepAll for an init that may come between a saved plan and its apply.
+func (c *call) keptByInit(state *initState, automatic bool) rundir.Keep {
+	mayPrecedeApply := state.forSavedPlan
+	if !automatic {
+		// Without the automatic init, no later command puts back what is kept now.
+		mayPrecedeApply = !c.unit.Session.Settings.NoAutoInit || util.IsFile(datadir.LastPlanRecord(c.dataDir))
+	}
+	if mayPrecedeApply && !state.otherHooks {
+		return rundir.KeepAll
+	}
+	return rundir.KeepOthers
 }
 
 // runInit is the part of an init between its hooks.

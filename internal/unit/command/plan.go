@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,7 +153,9 @@ func (c *call) show(ctx context.Context, file string) ([]byte, error) {
 		// OpenTofu may need a variable to decrypt the plan.
 		show.Command = show.With(c.Only("var", "var-file").Flags()...)
 	}
-	show.env = tfargs.WithoutEnvWords(c.env)
+	show.env = maps.Clone(c.env)
+	// The words for show alone stay, as they may name the passphrase.
+	delete(show.env, "TF_CLI_ARGS")
 	var text bytes.Buffer
 	_, err := show.terraform(ctx, steps.Output{Stdout: &text})
 	return text.Bytes(), err

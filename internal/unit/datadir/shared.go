@@ -6,6 +6,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 )
 
 // An absolute TF_DATA_DIR holds one unit's backend, workspace and modules. In a run over many, each unit gets a folder
@@ -23,6 +24,23 @@ func WithOwn(env map[string]string, unitDir string) map[string]string {
 		return env
 	}
 	return envlist.With(env, map[string]string{"TF_DATA_DIR": Own(shared, unitDir)})
+}
+
+// Counterpart returns the other data folder that a unit has under an absolute TF_DATA_DIR, alone or in a run over many,
+// if that was last initialised for it. Otherwise it returns "".
+func Counterpart(env map[string]string, dir, unitDir string) string {
+	shared := env["TF_DATA_DIR"]
+	if !filepath.IsAbs(shared) {
+		return ""
+	}
+	other := Own(shared, unitDir)
+	if dir == other {
+		other = shared
+	}
+	if initrecord.Read(other).UnitDir != unitDir {
+		return ""
+	}
+	return other
 }
 
 // CheckForOne refuses a command on one unit if a run over many has selected another workspace for it than the one

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -22,6 +24,16 @@ import (
 type Manifest struct {
 	// Files start with the configuration. Every file below one of Dirs counts. Globs have forward slashes.
 	Files, Dirs, Globs []string
+}
+
+// Paths returns the files and the folders, and the folders in which the globs start.
+func (m Manifest) Paths() []string {
+	paths := slices.Concat(m.Files, m.Dirs)
+	for _, pattern := range m.Globs {
+		base, _ := doublestar.SplitPattern(pattern)
+		paths = append(paths, filepath.FromSlash(base))
+	}
+	return paths
 }
 
 // OfReads returns the manifest of a configuration file and what its evaluation has read.

@@ -38,7 +38,9 @@ func LeftAt(ctx context.Context, u *load.Unit, typed tfargs.Command) string {
 		Unit: u, Typed: typed, Command: typed, Module: u.CodeAtHand(), Env: arguments.Env(typed.Name),
 		RunDir: arguments.RunDir, DataDir: arguments.DataDir(typed.Name),
 	}
-	left := c.leftState(ctx, func(origin Origin) bool { return origin != Stayed })
+	// A unit that has got through an init while another is at its former path is a copy of that one.
+	isStopped := initrecord.Read(c.DataDir).UnitDir != u.Dir
+	left := c.leftState(ctx, func(origin Origin) bool { return origin == Moved || origin != Stayed && isStopped })
 	if left == "" {
 		return ""
 	}
@@ -93,7 +95,8 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) err
 		c.isKnownEmpty(ctx, recorded, c.DataDir) {
 		return nil
 	}
-	if hasState := c.HasResources(ctx); hasState && !c.isOthersState(ctx, c.Unit.History().Formers()) ||
+	hasState := c.HasResources(ctx)
+	if hasState && (hasNewSource || !c.isOthersState(ctx, c.Unit.History().Formers())) ||
 		!hasState && !c.Command.Has("reconfigure") {
 		return nil
 	}

@@ -29,6 +29,9 @@ func (c Call) Inherit(ctx context.Context) error {
 		}
 		return errors.Join(datadir.ForgetBackend(c.DataDir), datadir.CopyBackend(left, c.DataDir))
 	}
+	if other := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir); other != "" && c.hasLeft(ctx, other) {
+		return datadir.CopyBackend(other, c.DataDir)
+	}
 	formers, err := c.formers()
 	if err != nil {
 		return err
@@ -46,6 +49,13 @@ func (c Call) Inherit(ctx context.Context) error {
 	return steps.Final(fmt.Errorf("%s had the workspace %s selected under an earlier path or source; "+
 		"say which one it uses now with `terragrunt run -- workspace select NAME`", c.Unit.Dir,
 		strings.Join(selected, " or ")))
+}
+
+// hasLeft reports whether a data folder of the unit records another state than the call's, which is worth keeping.
+func (c Call) hasLeft(ctx context.Context, dataDir string) bool {
+	recorded, err := backend.Recorded(dataDir)
+	return err == nil && datadir.TypedState(dataDir) == "" && !c.Typed.Has("backend-config") &&
+		c.isElsewhere(recorded) && !c.isKnownEmpty(ctx, recorded, dataDir) && !c.HasResources(ctx)
 }
 
 // formerSelections returns the workspaces that are selected in the unit's former data folders, each once. It returns

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -15,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -79,29 +81,56 @@ func (c Call) checkCopiedState() error {
 		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
 	}
 	for _, original := range c.originals() {
-		if file := cache.CopiedState(c.Unit.Dir, original, statePaths); file != "" {
+		if file := cache.CopiedState(c.Unit.Dir, original.dir, statePaths); file != "" {
 			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
-				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original))
+				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original.dir))
 		}
 	}
 	return nil
 }
 
+// checkSharedKey refuses a call in a copy of a unit of the same repository whose settings still name that unit's state.
+func (c Call) checkSharedKey(ctx context.Context) error {
+	u := c.Unit
+	mayChoose := c.Command.Name == "workspace" || len(u.WorkspaceHooks()) > 0
+	if c.startsAfresh() || mayChoose || u.Session.Settings.State.AllowShared || u.SkipsBackend() ||
+		c.Command.SkipsBackend() {
+		return nil
+	}
+	for _, original := range c.originals() {
+		recorded, err := backend.Recorded(original.dataDir)
+		if err != nil || recorded.Type == "" || recorded.IsInRunFolder() || fsread.IsSame(original.dir, u.Dir) ||
+			!util.Within(c.top(), original.dir) {
+			continue
+		}
+		theirs, _ := recorded.Location(datadir.Selected(original.dataDir), original.runDir, c.Env)
+		if theirs != "" && theirs == unitstate.Location(u, c.Typed, c.Module) && !u.Binary().MayBeWrapper() &&
+			c.HasResources(ctx) {
+			return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its "+
+				"own, or run `terragrunt init -reconfigure` to go on with that state", u.Dir, original.dir, theirs))
+		}
+	}
+	return nil
+}
+
+// original is a unit that another is a copy of. runDir is where it ran, and dataDir the copy of its data folder.
+type original struct{ dir, runDir, dataDir string }
+
 // originals returns the units of which this one is a copy that has not been initialised since.
-func (c Call) originals() []string {
-	var dirs []string
+func (c Call) originals() []original {
+	var found []original
 	if !c.Unit.Located().InCache {
 		record := initrecord.Read(c.DataDir)
 		if c.Origin(record.UnitDir) == Copied {
-			dirs = append(dirs, record.UnitDir)
+			found = append(found, original{record.UnitDir, record.UnitDir, c.DataDir})
 		}
 	}
 	for _, former := range c.Unit.History().Formers() {
 		if former.IsOthers && datadir.IsNew(c.DataDir) {
-			dirs = append(dirs, former.UnitDir)
+			found = append(found, original{former.UnitDir, former.Run, c.formerDataDir(former)})
 		}
 	}
-	return dirs
+	return found
 }
 
 // CheckLocalState refuses a call while the unit's local state lies in a former run folder, or is another unit's.
@@ -111,6 +140,9 @@ func (c Call) CheckLocalState(ctx context.Context) error {
 		return nil
 	}
 	if err := c.checkCopiedState(); err != nil {
+		return err
+	}
+	if err := c.checkSharedKey(ctx); err != nil {
 		return err
 	}
 	formers, err := c.formers()

@@ -45,13 +45,18 @@ func (c Call) Origin(then string) Origin {
 		}
 		// The two folders have been swapped, so each has moved.
 	}
-	top, inRepository := gitrepo.Root(dir)
-	if !inRepository {
-		top = c.Unit.Top(filepath.Dir(dir))
-	}
+	top := c.top()
 	hasItsPlace := top == dir || strings.HasSuffix(filepath.ToSlash(then), "/"+util.Rel(top, dir))
 	if hasItsPlace && !util.Within(top, then) {
 		return Stayed
 	}
 	return Moved
+}
+
+// top returns the top of the unit's repository, or without one the folder that has all that it includes.
+func (c Call) top() string {
+	if top, inRepository := gitrepo.Root(c.Unit.Dir); inRepository {
+		return top
+	}
+	return c.Unit.Top(filepath.Dir(c.Unit.Dir))
 }

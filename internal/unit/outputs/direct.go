@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -127,12 +128,16 @@ func (r *reading) whyNotAbsent(ctx context.Context) (string, error) {
 			return whyNot, err
 		}
 	}
-	for _, dir := range []string{place.Run, u.Dir} {
-		if (cache.Unit{Place: cache.Place{Run: dir}}).HasLocalState() && !hasRelativeState(u.Config.RemoteState) {
-			return "it has a local state that may not have been migrated yet", nil
-		}
+	if hasUnmigratedState(u, place) {
+		return "it has a local state that may not have been migrated yet", nil
 	}
 	return "", nil
+}
+
+// hasUnmigratedState reports whether a unit whose remote_state lies elsewhere has a local state.
+func hasUnmigratedState(u *load.Unit, place *load.Place) bool {
+	return !hasRelativeState(u.Config.RemoteState) && slices.ContainsFunc([]string{place.Run, u.Dir},
+		func(dir string) bool { return cache.Unit{Place: cache.Place{Run: dir}}.HasLocalState() })
 }
 
 // workspace returns the workspace that `output` would use in a unit that has a Place.

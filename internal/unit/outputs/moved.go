@@ -20,7 +20,7 @@ func (r *Reader) LeftBehind(ctx context.Context, old, successor load.Ref, purpos
 	}
 	was, oldErr := r.WholeState(ctx, old, purpose)
 	switch {
-	case oldErr == nil && was.IsEmpty():
+	case oldErr == nil && (was.IsEmpty() || was.Version.Lineage != "" && was.Version.Lineage == now.Version.Lineage):
 		return ""
 	case oldErr != nil || err != nil:
 		return fmt.Sprintf("its state may not have been moved (%v)", cmp.Or(oldErr, err))
@@ -34,7 +34,8 @@ func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose lo
 		old := load.RefOf(file)
 		if problem := r.LeftBehind(ctx, old, ref, purpose); problem != "" {
 			return steps.Final(fmt.Errorf("the block of %s has the path %s now, and %s; run `terragrunt backend migrate "+
-				"%[1]s %[2]s`, or to replace the unit on purpose, destroy the old one first", old.Dir, ref.Dir, problem))
+				"%[1]s %[2]s`, or to replace the unit on purpose, destroy the old one first, or delete its folder if it "+
+				"has no resources", old.Dir, ref.Dir, problem))
 		}
 	}
 	return nil

@@ -251,7 +251,7 @@ func (r *reading) printed(ctx context.Context, dir *rundir.Dir) (state tfstate.S
 // withOnlyBackend asks Terraform in a temporary folder that holds nothing but the backend. It is for a unit whose
 // remote_state is known while the rest of it is not, and fails with the cause of that if the rest may matter.
 func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfstate.State, err error) {
-	u, selected := r.unit, ""
+	u, selected, mayBeElsewhere := r.unit, "", false
 	if whyNotByHooks(u) != "" || hasRelativeState(u.Config.RemoteState) || hasUnknownArguments(u) {
 		return state, cause
 	}
@@ -268,7 +268,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		if whyNotByRecord(u) != "" || codeAtHandMayRedirect(u, place) {
 			return state, cause
 		}
-		selected = workspace(u)
+		selected, mayBeElsewhere = workspace(u), hasUnmigratedState(u, place)
 	}
 	dir, err := os.MkdirTemp("", "terragrunt-outputs-")
 	if err != nil {
@@ -280,7 +280,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		state, err = r.printed(ctx, bare)
 	}
 	// Code that cannot be had might keep the state elsewhere, so an empty one proves nothing.
-	if err == nil && state.IsEmpty() && (!needsOutputs(u) || r.excused != nil) {
+	if err == nil && state.IsEmpty() && (!needsOutputs(u) || r.excused != nil || mayBeElsewhere) {
 		return state, cause
 	}
 	return state, err

@@ -73,8 +73,11 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 	if keep == KeepAll {
 		how.kept = []cache.Editor{cache.Terraform}
 	}
-	// A file that is put back has the init hooks run again.
+	// A file that is put back has the init hooks run again, unless the automatic init is off.
 	ofInit := cache.Hooks(steps.HooksOf(block, "init").Keys())
+	if d.Unit.Session.Settings.NoAutoInit && command != "init" {
+		how.kept = append(how.kept, ofInit...)
+	}
 	for _, hook := range d.seen.EditingHooks(d.Root) {
 		switch {
 		case slices.Contains(running, hook) || !keepsRest && !slices.Contains(active, hook):
