@@ -47,7 +47,7 @@ func (c stateChecks) checkRenamed(ctx context.Context, old *tree.Node) error {
 
 // stopMoved fails a generated unit whose block has got a new path, while its state is still that of the old folder.
 func (c stateChecks) stopMoved(ctx context.Context, units *schedule.Schedule) {
-	if name := c.jobs.typed.Name; c.jobs.destroying || name != "plan" && name != "apply" {
+	if name := c.jobs.typed.Name; c.jobs.destroying || name != "plan" && name != "apply" && name != "refresh" {
 		return
 	}
 	for _, t := range units.Tasks {

@@ -75,14 +75,17 @@ func IsWhollyKnown(value cty.Value) bool {
 }
 
 // Known returns an unmarked value with an empty string in the place of each unknown part.
-func Known(value cty.Value) cty.Value {
+func Known(value cty.Value) cty.Value { return KnownAs(value, "") }
+
+// KnownAs is Known with another string.
+func KnownAs(value cty.Value, text string) cty.Value {
 	if IsWhollyKnown(value) {
 		return value
 	}
 	// The callback returns no error, so neither does Transform.
 	value, _ = cty.Transform(Plain(value), func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if !part.IsKnown() {
-			return cty.StringVal(""), nil
+			return cty.StringVal(text), nil
 		}
 		return part, nil
 	})

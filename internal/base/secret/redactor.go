@@ -179,6 +179,22 @@ func (r *Redactor) isWrappedInBase64(text string) bool {
 	})
 }
 
+// HasPart reports whether text is a part of a known secret, as an element of a list that was split from it would be. A
+// whole document does not count, since it also holds the names of its values.
+func (r *Redactor) HasPart(text string) bool {
+	if r.isEmpty() || len(text) < minLengthInWord {
+		return false
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for spelling := range r.spellings {
+		if strings.Contains(spelling, text) && !strings.ContainsAny(spelling, ":=") {
+			return true
+		}
+	}
+	return false
+}
+
 // Count returns how many secrets Value finds in text. Each line of a secret counts as one.
 func (r *Redactor) Count(text string) int {
 	starts := map[int]bool{}

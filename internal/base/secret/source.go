@@ -40,7 +40,8 @@ func (s Source) Between(start, end int) string {
 // hideLiterals marks the secret strings, heredocs and numbers of code. It reads tokens, since code may not parse.
 func (c *cover) hideLiterals(code []byte) {
 	// A level is the inside of a bracket. All of it may be secret, or only the item that is being read.
-	type level struct{ all, item bool }
+	// Inside sensitive() it stays so at any depth.
+	type level struct{ all, item, marked bool }
 	levels := []level{{}}
 	tokens, _ := hclsyntax.LexConfig(code, "", hcl.InitialPos)
 	for i, token := range tokens {
@@ -54,12 +55,13 @@ func (c *cover) hideLiterals(code []byte) {
 			}
 		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
 			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			isSecret := inner.item
+			isSecret, marked := inner.item, inner.marked
 			// An argument or an index mostly says where a secret comes from, as in get_env("TOKEN").
 			if i > 0 && tokens[i-1].Type == hclsyntax.TokenIdent {
-				isSecret = token.Type == hclsyntax.TokenOParen && lastName(tokens[:i]) == "sensitive"
+				marked = marked || token.Type == hclsyntax.TokenOParen && lastName(tokens[:i]) == "sensitive"
+				isSecret = marked
 			}
-			levels = append(levels, level{isSecret, isSecret})
+			levels = append(levels, level{isSecret, isSecret, marked})
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
 			levels = levels[:max(1, len(levels)-1)]
 		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenNumberLit:

@@ -69,6 +69,8 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 		exprs = node.Args
 		if node.Name == "format" {
 			exprs = append(slices.Clip(exprs), node)
+		} else if node.Name == "templatefile" && len(exprs) == 2 {
+			exprs = append(slices.Clip(exprs), f.withoutUnknowns(node))
 		}
 	}
 	var texts []string
@@ -76,6 +78,17 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, "unknown"))
 	}
 	return texts
+}
+
+// withoutUnknowns returns a call of templatefile whose variables have a word for each part that is not known.
+func (f *frame) withoutUnknowns(call *hclsyntax.FunctionCallExpr) hclsyntax.Expression {
+	given := call.Args[1]
+	variables := funcs.Unmark(f.evaluate(&expression{Expression: given, references: given.Variables()}, lateStage))
+	filled := *call
+	filled.Args = []hclsyntax.Expression{
+		call.Args[0], &hclsyntax.LiteralValueExpr{Val: schema.KnownAs(variables, "unknown"), SrcRange: given.Range()},
+	}
+	return &filled
 }
 
 // noteFileArgument notes the file that a node names, if the node calls a function that reads one.

@@ -62,7 +62,8 @@ func TestMirrorTakesTurnsWithTerragrunt(t *testing.T) {
 	from, to := t.TempDir(), t.TempDir()
 	write(t, from, files{"main.tf": "", "sub/kept": ""})
 	write(t, to, files{
-		"main.tf": "", "gone.tf": "", "sub/gone": "", "own.txt": "", "terragrunt.values.hcl": "",
+		"main.tf": "", "gone.tf": "", "sub/gone": "", "own.txt": "",
+		"terragrunt.values.hcl": foreignHeader, "terragrunt.autoinclude.hcl": "# by hand",
 		stackManifestName:          manifest(t, to, "main.tf", "gone.tf", "sub"),
 		"sub/" + stackManifestName: manifest(t, to, "sub/gone"),
 	})
@@ -72,6 +73,7 @@ func TestMirrorTakesTurnsWithTerragrunt(t *testing.T) {
 		assert.NoFileExists(t, filepath.Join(to, name))
 	}
 	assert.FileExists(t, filepath.Join(to, "own.txt"))
+	assert.FileExists(t, filepath.Join(to, "terragrunt.autoinclude.hcl"))
 	want := []string{filepath.Join(to, "main.tf"), filepath.Join(to, "sub", "kept")}
 	assert.Equal(t, want, readManifest(filepath.Join(to, stackManifestName)))
 }

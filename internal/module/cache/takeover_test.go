@@ -90,3 +90,14 @@ func TestTerragruntIsToldWhatWasCopied(t *testing.T) {
 	assert.Equal(t, absolutePaths(f.Place.Run, []string{"both.tf", "main.tf", "sub/own.tf"}),
 		readManifest(filepath.Join(f.Place.Root, sourceManifestName)))
 }
+
+func TestTakingOverDropsTheCopyOfAWithdrawnPlan(t *testing.T) {
+	f := newFixture(t, t.TempDir(), "../module", files{"module/main.tf": "", "app/keep": ""})
+	write(t, f.Place.Run, files{
+		foreignVersionName: "", "copied": plan(t, "x"), "saved": plan(t, "y"),
+		unitManifestName: manifest(t, f.Place.Run, "copied"),
+	})
+	found := f.run()
+	assert.NotContains(t, found, "copied")
+	assert.Contains(t, found, "saved")
+}

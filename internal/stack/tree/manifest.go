@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -62,7 +63,9 @@ func (t *Tree) CheckSubmodules(ctx context.Context, node *Node) error {
 	}
 	madeFrom, _ := t.Manifest(ctx, node)
 	for _, dir := range submodules {
-		if slices.ContainsFunc(madeFrom.Paths(), func(path string) bool { return util.Within(dir, path) }) {
+		entries, _ := os.ReadDir(dir) // A hook may have checked it out.
+		isInside := func(path string) bool { return util.Within(dir, path) }
+		if len(entries) == 0 && slices.ContainsFunc(madeFrom.Paths(), isInside) {
 			return fmt.Errorf("%s reads from the submodule %s, which the checkout of a git range leaves empty; run the "+
 				"units that `terragrunt find` gives for the range by their paths", node.Name(), util.Rel(node.Base, dir))
 		}

@@ -72,7 +72,11 @@ func (c censor) setting(address []string, value cty.Value, isSuspect bool) cty.V
 	case schema.IsMapping(value):
 		entries := map[string]cty.Value{}
 		for key, inner := range value.AsValueMap() {
-			entries[c.secrets.Value(key)] = c.setting(append(slices.Clip(address), key), inner, isSuspect)
+			shown := c.secrets.Value(key)
+			if isSuspect && c.secrets.HasPart(key) {
+				shown = secret.Sensitive
+			}
+			entries[shown] = c.setting(append(slices.Clip(address), key), inner, isSuspect)
 		}
 		return cty.ObjectVal(entries)
 	case schema.IsSequence(value):

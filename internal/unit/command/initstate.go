@@ -62,7 +62,8 @@ func (c *call) readInitState() (*initState, error) {
 	// A unit whose state alone is wanted may lack outputs that its hooks use, and has no use for their work.
 	heedsHooks := !u.Purpose.AsDependency && !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
 	// Running them again would put back the files that a saved plan is to be applied with.
-	if last := state.record; last.Hooks != nil && heedsHooks && !c.wasPlannedHere() {
+	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan)
+	if last := state.record; last.Hooks != nil && heedsHooks && !wasPlannedHere {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs

@@ -18,7 +18,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
-	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -52,21 +51,7 @@ func RecordOf(u *load.Unit, file string) (*plans.Record, error) {
 	if record, err := plans.ReadRecord(file); record != nil || err != nil {
 		return record, err
 	}
-	return lastRecord(u, file)
-}
-
-// lastRecord returns nil unless a plan is the last one that the unit has saved with its present data folder.
-func lastRecord(u *load.Unit, file string) (*plans.Record, error) {
-	return plans.ReadRecordAt(datadir.LastPlanRecord(u.Arguments().DataDir("apply")), file)
-}
-
-// wasPlannedHere reports whether the call applies the last plan that was saved with its run folder.
-func (c *call) wasPlannedHere() bool {
-	if c.savedPlan == "" {
-		return false
-	}
-	record, _ := lastRecord(c.unit.Unit, c.savedPlan) // One that cannot be read proves nothing.
-	return record != nil
+	return u.Arguments().LastRecord(file)
 }
 
 // checkNamesake refuses a plan of the run folder while the shell's folder has another of that name, for this unit.

@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/util"
@@ -165,6 +166,17 @@ func (a Arguments) find(operand string) string {
 		}
 	}
 	return util.Abs(a.RunDir, operand)
+}
+
+// LastRecord returns the record of a plan if that is the last one that was saved with the unit's data folder, or nil.
+func (a Arguments) LastRecord(file string) (*plans.Record, error) {
+	return plans.ReadRecordAt(datadir.LastPlanRecord(a.DataDir("apply")), file)
+}
+
+// IsLastPlan reports whether an operand names that plan.
+func (a Arguments) IsLastPlan(operand string) bool {
+	record, _ := a.LastRecord(a.find(operand)) // One that cannot be read proves nothing.
+	return record != nil
 }
 
 // PlanTarget returns the absolute path at which a plan command saves its plan, or "".

@@ -46,6 +46,14 @@ func OfReads(file string, reads eval.Reads) Manifest {
 func ofConfig(u *load.Unit) Manifest {
 	m := OfReads(u.File, u.Reads())
 	m.Files = append(m.Files, u.Arguments().VarFiles(u.Dir)...)
+	for _, block := range u.Terraform().ExtraArguments {
+		// A list that waits for an output may have words that do not.
+		for _, name := range []string{"arguments", "required_var_files", "optional_var_files"} {
+			if words := u.PartlyKnown(block.Name, name); words != nil {
+				m.Files = append(m.Files, slices.DeleteFunc(namedIn(words, u.Dir, []string{u.Dir}), util.IsDir)...)
+			}
+		}
+	}
 	return m
 }
 

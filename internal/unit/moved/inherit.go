@@ -29,8 +29,8 @@ func (c Call) Inherit(ctx context.Context) error {
 		}
 		return errors.Join(datadir.ForgetBackend(c.DataDir), datadir.CopyBackend(left, c.DataDir))
 	}
-	if other := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir); other != "" && c.hasLeft(ctx, other) {
-		return datadir.CopyBackend(other, c.DataDir)
+	if err := c.checkCounterpart(ctx); err != nil {
+		return err
 	}
 	formers, err := c.formers()
 	if err != nil {
@@ -51,11 +51,25 @@ func (c Call) Inherit(ctx context.Context) error {
 		strings.Join(selected, " or ")))
 }
 
-// hasLeft reports whether a data folder of the unit records another state than the call's, which is worth keeping.
-func (c Call) hasLeft(ctx context.Context, dataDir string) bool {
-	recorded, err := backend.Recorded(dataDir)
-	return err == nil && datadir.TypedState(dataDir) == "" && !c.Typed.Has("backend-config") &&
-		c.isElsewhere(recorded) && !c.isKnownEmpty(ctx, recorded, dataDir) && !c.HasResources(ctx)
+// checkCounterpart refuses to start a unit empty while its other data folder under an absolute TF_DATA_DIR records a
+// state that is worth keeping.
+func (c Call) checkCounterpart(ctx context.Context) error {
+	other, arguments := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir), c.Unit.Arguments()
+	if other == "" || datadir.TypedState(other) != "" || c.startsAfresh() || c.Typed.Has("backend-config") ||
+		arguments.Of("init").WithEnv(arguments.Env("init")).AllowsMove() {
+		return nil
+	}
+	recorded, err := backend.Recorded(other)
+	if err != nil || !c.isElsewhere(recorded) || c.isKnownEmpty(ctx, recorded, other) || c.HasResources(ctx) {
+		return nil //nolint:nilerr // A record that cannot be read is for the command that uses it to report.
+	}
+	if c.Typed.AllowsMove() {
+		return datadir.CopyBackend(other, c.DataDir)
+	}
+	location, _ := recorded.Location("", c.RunDir, c.Env)
+	return steps.Final(fmt.Errorf("%s: the location of the state changed since the last init in %s, which was for %s; "+
+		"repeat this command as `init -migrate-state` to carry the state over, or as `init -reconfigure` to start afresh",
+		c.Unit.Dir, other, location))
 }
 
 // formerSelections returns the workspaces that are selected in the unit's former data folders, each once. It returns

@@ -7,16 +7,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
-	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
-	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -69,68 +66,6 @@ func (c Call) startsAfresh() bool { return c.Command.Name == "init" && c.Typed.H
 
 func (c Call) leftBehind(formers []cache.Former) []cache.LeftBehind {
 	return c.Unit.History().InCache().LeftBehind(formers, datadir.Workspace(c.Env, c.DataDir))
-}
-
-// checkCopiedState refuses a call in a copy of a unit whose state lies in its own folder, and so was copied along.
-func (c Call) checkCopiedState() error {
-	if c.startsAfresh() {
-		return nil
-	}
-	var statePaths []string
-	for _, path := range c.Unit.StatePaths() {
-		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
-	}
-	for _, original := range c.originals() {
-		if file := cache.CopiedState(c.Unit.Dir, original.dir, statePaths); file != "" {
-			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
-				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original.dir))
-		}
-	}
-	return nil
-}
-
-// checkSharedKey refuses a call in a copy of a unit of the same repository whose settings still name that unit's state.
-func (c Call) checkSharedKey(ctx context.Context) error {
-	u := c.Unit
-	mayChoose := c.Command.Name == "workspace" || len(u.WorkspaceHooks()) > 0
-	if c.startsAfresh() || mayChoose || u.Session.Settings.State.AllowShared || u.SkipsBackend() ||
-		c.Command.SkipsBackend() {
-		return nil
-	}
-	for _, original := range c.originals() {
-		recorded, err := backend.Recorded(original.dataDir)
-		if err != nil || recorded.Type == "" || recorded.IsInRunFolder() || fsread.IsSame(original.dir, u.Dir) ||
-			!util.Within(c.top(), original.dir) {
-			continue
-		}
-		theirs, _ := recorded.Location(datadir.Selected(original.dataDir), original.runDir, c.Env)
-		if theirs != "" && theirs == unitstate.Location(u, c.Typed, c.Module) && !u.Binary().MayBeWrapper() &&
-			c.HasResources(ctx) {
-			return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its "+
-				"own, or run `terragrunt init -reconfigure` to go on with that state", u.Dir, original.dir, theirs))
-		}
-	}
-	return nil
-}
-
-// original is a unit that another is a copy of. runDir is where it ran, and dataDir the copy of its data folder.
-type original struct{ dir, runDir, dataDir string }
-
-// originals returns the units of which this one is a copy that has not been initialised since.
-func (c Call) originals() []original {
-	var found []original
-	if !c.Unit.Located().InCache {
-		record := initrecord.Read(c.DataDir)
-		if c.Origin(record.UnitDir) == Copied {
-			found = append(found, original{record.UnitDir, record.UnitDir, c.DataDir})
-		}
-	}
-	for _, former := range c.Unit.History().Formers() {
-		if former.IsOthers && datadir.IsNew(c.DataDir) {
-			found = append(found, original{former.UnitDir, former.Run, c.formerDataDir(former)})
-		}
-	}
-	return found
 }
 
 // CheckLocalState refuses a call while the unit's local state lies in a former run folder, or is another unit's.

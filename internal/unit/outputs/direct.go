@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
@@ -121,6 +122,9 @@ func (r *reading) whyNotAbsent(ctx context.Context) (string, error) {
 	place, err := u.Place()
 	if err != nil || u.Config.RemoteState == nil {
 		return "", err
+	}
+	if datadir.Counterpart(u.Session.Env, u.Arguments().DataDir("output"), u.Dir) != "" {
+		return "it has been initialised in another data folder", nil
 	}
 	if module := place.Source.LocalModuleDir(); (module == "" || !tfcode.HasCode(module)) && r.dir == nil &&
 		!needsOutputs(u) {

@@ -75,14 +75,12 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 	}
 	// A file that is put back has the init hooks run again, unless the automatic init is off.
 	ofInit := cache.Hooks(steps.HooksOf(block, "init").Keys())
-	if d.Unit.Session.Settings.NoAutoInit && command != "init" {
-		how.kept = append(how.kept, ofInit...)
-	}
+	runsInit := !d.Unit.Session.Settings.NoAutoInit
 	for _, hook := range d.seen.EditingHooks(d.Root) {
 		switch {
 		case slices.Contains(running, hook) || !keepsRest && !slices.Contains(active, hook):
 			how.undo = append(how.undo, hook)
-		case keep == KeepAll && !slices.Contains(ofInit, hook):
+		case slices.Contains(ofInit, hook) && !runsInit, !slices.Contains(ofInit, hook) && keep == KeepAll:
 			how.kept = append(how.kept, hook)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -195,6 +196,11 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 	if !d.Unit.Session.Settings.Source.Update || d.Unit.Purpose.AsDependency || !d.InCache || d.isHeldForUs(d.useLock()) {
 		return false
 	}
+	// The plan has been made from what is here, and a hook may have built files for it.
+	if typed := tfargs.Parse(d.Unit.Purpose.Args); (typed.Name == "apply" || typed.Name == "show") &&
+		slices.ContainsFunc(typed.Operands(), d.Unit.Arguments().IsLastPlan) {
+		return false
+	}
 	_, done := f.updated.LoadOrStore(d.Root, true)
 	return !done
 }
@@ -218,9 +224,10 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
-		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
-		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
-		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
+		Seen: &d.seen, Hooks: hooks, MaySelect: u.Purpose.Command == "workspace",
+		MayApplyPlan: slices.Contains([]string{"init", "show", "apply"}, u.Purpose.Command),
+		InUse:        sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
+		Access:       u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
 			if d.runsTerraform {
 				if err := u.Binary().CheckOldest(ctx); err != nil {
