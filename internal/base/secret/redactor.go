@@ -179,8 +179,8 @@ func (r *Redactor) isWrappedInBase64(text string) bool {
 	})
 }
 
-// HasPart reports whether text is a part of a known secret, as an element of a list that was split from it would be. A
-// whole document does not count, since it also holds the names of its values.
+// HasPart reports whether text is a part of a known secret, as an element of a list that was split from it would be.
+// The name of a value in a document is not.
 func (r *Redactor) HasPart(text string) bool {
 	if r.isEmpty() || len(text) < minLengthInWord {
 		return false
@@ -188,7 +188,8 @@ func (r *Redactor) HasPart(text string) bool {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for spelling := range r.spellings {
-		if strings.Contains(spelling, text) && !strings.ContainsAny(spelling, ":=") {
+		_, rest, found := strings.Cut(spelling, text)
+		if rest = strings.TrimLeft(rest, `\"' `); found && strings.IndexAny(rest, ":=%") != 0 {
 			return true
 		}
 	}

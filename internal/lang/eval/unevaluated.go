@@ -77,6 +77,17 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 	for _, expr := range exprs {
 		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, "unknown"))
 	}
+	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+		for _, arg := range call.Args {
+			// A collection that is known, such as a local, may be merged with one that is not.
+			value := funcs.Unmark(f.evaluate(&expression{Expression: arg, references: arg.Variables()}, lateStage))
+			for _, part := range cty.DeepValues(value) {
+				if text := schema.Text(part); text != "" {
+					texts = append(texts, text)
+				}
+			}
+		}
+	}
 	return texts
 }
 

@@ -63,7 +63,7 @@ func TestMirrorTakesTurnsWithTerragrunt(t *testing.T) {
 	write(t, from, files{"main.tf": "", "sub/kept": ""})
 	write(t, to, files{
 		"main.tf": "", "gone.tf": "", "sub/gone": "", "own.txt": "",
-		"terragrunt.values.hcl": foreignHeader, "terragrunt.autoinclude.hcl": "# by hand",
+		"terragrunt.values.hcl": valuesHeader, "terragrunt.autoinclude.hcl": "# by hand",
 		stackManifestName:          manifest(t, to, "main.tf", "gone.tf", "sub"),
 		"sub/" + stackManifestName: manifest(t, to, "sub/gone"),
 	})

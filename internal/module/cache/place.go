@@ -34,6 +34,7 @@ const (
 	mirrorRecordName    = ".terragrunt-stack-record"
 	generatedRecordName = ".terragrunt-generated-record"
 	earlierPathsName    = ".terragrunt-earlier-paths.v1"
+	hooksRanForName     = ".terragrunt-init-hooks.v1"
 	originalsDirName    = ".terragrunt-originals"
 	ownerRecordName     = ".terragrunt-owner.json"
 	setAsideDirName     = ".terragrunt-set-aside"
@@ -48,7 +49,7 @@ func isBookkeeping(name string) bool {
 	switch name {
 	case DirName, InitRequiredName, syncRecordName, mirrorRecordName, generatedRecordName, originalsDirName,
 		partialName, foreignVersionName, source.OriginFile, secret.PlacesFile, ownerRecordName, setAsideDirName,
-		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName:
+		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName, hooksRanForName:
 		return true
 	}
 	return isInputsFile(name)
@@ -57,11 +58,6 @@ func isBookkeeping(name string) bool {
 // isInputsFile recognises the variable files that a running command keeps in the run folder.
 func isInputsFile(name string) bool {
 	return strings.HasPrefix(name, ".terragrunt-") && strings.HasSuffix(name, ".auto.tfvars.json")
-}
-
-// RequireInit asks for an init before the next command in a run folder.
-func RequireInit(runDir string) error {
-	return util.WriteFile(filepath.Join(runDir, InitRequiredName), nil, 0o644)
 }
 
 // Place is where a unit's source lies in the cache.

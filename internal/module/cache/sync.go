@@ -246,11 +246,15 @@ func (s *syncer) afterCopy(c *copier) error {
 		}
 	}
 	for name := range c.replaced {
-		if s.HasInitHooks && s.concernsInitHooks(name, c.old[name]) {
-			if err := RequireInit(s.Place.Run); err != nil {
-				return err
-			}
-			break
+		if !s.HasInitHooks || !s.concernsInitHooks(name, c.old[name]) {
+			continue
+		}
+		ask := suggestInit
+		if c.old[name].By != nil {
+			ask = RequireInit
+		}
+		if err := ask(s.Place.Run); err != nil {
+			return err
 		}
 	}
 	// A copy that has taken the place of a generated file must not be removed as one.

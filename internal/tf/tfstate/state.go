@@ -71,12 +71,17 @@ type storedState struct {
 	} `json:"resources"`
 }
 
+// EncryptedError is the error for a state that OpenTofu has encrypted, which leaves its version readable.
+type EncryptedError struct{ Version Version }
+
+func (EncryptedError) Error() string { return "the state is encrypted" }
+
 func read(document []byte) (stored storedState, err error) {
 	switch err := json.Unmarshal(document, &stored); {
 	case err != nil:
 		return stored, errors.New("the state is not JSON in Terraform's format")
 	case stored.Encrypted != nil:
-		return stored, errors.New("the state is encrypted")
+		return stored, EncryptedError{Version{stored.Lineage, stored.Serial}}
 	case stored.Version != 4:
 		return stored, fmt.Errorf("the state has format version %d, not 4", stored.Version)
 	}

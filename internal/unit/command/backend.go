@@ -102,8 +102,7 @@ func (c *call) overridesError() error {
 
 func (c *call) movedError(ctx context.Context, state *initState) error {
 	change := state.change
-	isOthers := c.moved().Origin(state.record.UnitDir).IsOthers() || c.moved().RecordsOriginal()
-	change.IsOthers = change.Kind == backend.Location && (isOthers || c.moved().HasResources(ctx))
+	change.IsOthers = change.Kind == backend.Location && c.moved().MayBeOthers(ctx, state.record.UnitDir)
 	return steps.Final(fmt.Errorf("%s: %s", c.unit.Dir, change.Message()))
 }
 

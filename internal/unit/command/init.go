@@ -154,6 +154,11 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	if err := c.runner.Dir.Undo(ctx, "init", c.keptByInit(state, automatic), true); err != nil {
 		return err
 	}
+	if c.runner.Dir.InCache && len(hooks.Names()) > 0 {
+		if err := cache.NoteInitHooks(c.dir, c.dataDir); err != nil {
+			return err
+		}
+	}
 	hooks.Env, hooks.OffStdout, to.Call.AutoInit = c.runner.Dir.DuringSetup(c.env), hooks.OffStdout || automatic, automatic
 	err := hooks.Around(ctx, func() error { return c.runInit(ctx, state, to, &record) })
 	if err != nil && record.FormatVersion == 0 && util.IsDir(c.dataDir) {

@@ -62,7 +62,8 @@ func (c *call) readInitState() (*initState, error) {
 	// A unit whose state alone is wanted may lack outputs that its hooks use, and has no use for their work.
 	heedsHooks := !u.Purpose.AsDependency && !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
 	// Running them again would put back the files that a saved plan is to be applied with.
-	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan)
+	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan) ||
+		c.Name == "show" && slices.ContainsFunc(c.Operands(), arguments.IsLastPlan)
 	if last := state.record; last.Hooks != nil && heedsHooks && !wasPlannedHere {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
@@ -71,6 +72,9 @@ func (c *call) readInitState() (*initState, error) {
 			outputs, _ := u.OutputDigests()
 			state.otherHooks = state.otherHooks || outputs.Outdates(last.Hooks.Mocks)
 		}
+	}
+	if heedsHooks && c.runner.Dir.InCache && u.HasHooks("init") && cache.InitHooksRanForOther(c.dir, c.dataDir) {
+		state.otherHooks = true
 	}
 	state.configured = initrecord.Configured{
 		Arguments:   c.backendOverrides(arguments.Of("init")),
@@ -86,7 +90,7 @@ func (c *call) readInitState() (*initState, error) {
 	}
 	state.noModules = state.needs.HasModules && !has("modules")
 	state.noBackend = c.module.Backend != nil && !datadir.HasBackend(c.dataDir)
-	state.newSource = util.IsFile(filepath.Join(c.dir, cache.InitRequiredName))
+	state.newSource = cache.IsInitRequired(c.dir, wasPlannedHere)
 	if state.backend, err = unitstate.BackendConfig(u.Unit); err != nil || state.backend == nil {
 		return state, err
 	}

@@ -56,8 +56,11 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 func generatedVariables(u *load.Unit) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, block := range u.Config.Generate {
-		if !block.Disable && tfcode.IsAutomaticVarFile(block.Path) {
-			set, _ := tfcode.ParseSettings(block.Path, []byte(block.Contents)) // Terraform reports one that is broken.
+		if !tfcode.IsAutomaticVarFile(block.Path) {
+			continue
+		}
+		for _, text := range u.GeneratedTexts(block) {
+			set, _ := tfcode.ParseSettings(block.Path, []byte(text)) // Terraform reports one that is broken.
 			maps.Copy(values, set)
 		}
 	}

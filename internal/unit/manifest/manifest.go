@@ -49,8 +49,9 @@ func ofConfig(u *load.Unit) Manifest {
 	for _, block := range u.Terraform().ExtraArguments {
 		// A list that waits for an output may have words that do not.
 		for _, name := range []string{"arguments", "required_var_files", "optional_var_files"} {
-			if words := u.PartlyKnown(block.Name, name); words != nil {
-				m.Files = append(m.Files, slices.DeleteFunc(namedIn(words, u.Dir, []string{u.Dir}), util.IsDir)...)
+			for _, word := range u.PartlyKnown(block.Name, name) {
+				pattern := strings.ReplaceAll(word, "unknown", "*")
+				m.Files = append(m.Files, slices.DeleteFunc(namedIn([]string{pattern}, u.Dir, []string{u.Dir}), util.IsDir)...)
 			}
 		}
 	}

@@ -67,7 +67,7 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 		if err != nil || !own.IsAt(tfstate.Version{}) && !datadir.HasMigrated(c.RunDir, dataDir) {
 			continue
 		}
-		if state, err := c.recordedState(ctx, recorded, c.DataDir); err == nil && state.HasResources {
+		if state, err := c.suspectedState(ctx, recorded); err == nil && state.HasResources {
 			return dataDir
 		}
 	}
@@ -117,11 +117,12 @@ func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool 
 	if !c.isElsewhere(recorded) {
 		return false
 	}
-	own, err := c.ownState(ctx)
+	used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	own, err := c.suspectedState(ctx, used)
 	if err != nil || !own.HasResources {
 		return false
 	}
-	earlier, err := c.recordedState(ctx, recorded, c.DataDir)
+	earlier, err := c.suspectedState(ctx, recorded)
 	return err == nil && !earlier.IsEmpty() && earlier.Version.Lineage != own.Version.Lineage
 }
 
@@ -191,6 +192,16 @@ func (c Call) recordedState(ctx context.Context, recorded backend.Config, dataDi
 		return tfstate.State{}, err
 	}
 	return tfstate.Parse(document)
+}
+
+// suspectedState is recordedState in the call's workspace, for a check that refuses what has resources. An encrypted
+// state counts as one that has some.
+func (c Call) suspectedState(ctx context.Context, settings backend.Config) (tfstate.State, error) {
+	state, err := c.recordedState(ctx, settings, c.DataDir)
+	if encrypted, ok := errors.AsType[tfstate.EncryptedError](err); ok {
+		return tfstate.State{HasResources: true, Version: encrypted.Version}, nil
+	}
+	return state, err
 }
 
 func (c Call) stateDocument(ctx context.Context, settings backend.Config, dataDir string) ([]byte, error) {

@@ -3,6 +3,8 @@ package moved
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
@@ -21,15 +23,11 @@ func (c Call) checkCopiedState() error {
 	if c.startsAfresh() {
 		return nil
 	}
-	formers := c.Unit.History().Formers()
-	if len(formers) > 0 && !datadir.IsNew(c.DataDir) {
-		formers = nil
-	}
 	var statePaths []string
 	for _, path := range c.Unit.StatePaths() {
 		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
 	}
-	for _, original := range c.originals(formers) {
+	for _, original := range c.originals() {
 		if file := cache.CopiedState(c.Unit.Dir, original.dir, statePaths); file != "" {
 			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
 				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original.dir))
@@ -38,62 +36,82 @@ func (c Call) checkCopiedState() error {
 	return nil
 }
 
-// checkSharedKey refuses a call in a copy of a unit of the same repository while its settings name that unit's backend,
-// and lead to resources. If they lead to none, as in another workspace, the state is the copy's own from then on.
+// checkSharedKey refuses a call in a copy that still has its original's backend, in a workspace with resources that the
+// copy has not made.
 func (c Call) checkSharedKey(ctx context.Context) error {
 	u := c.Unit
-	if c.Command.Name == "init" || c.Command.Name == "workspace" || u.Session.Settings.State.AllowShared ||
-		u.SkipsBackend() {
+	if c.startsAfresh() {
+		return datadir.ForgetCopied(c.DataDir)
+	}
+	copied, err := c.noteCopied()
+	workspace := datadir.Workspace(c.Env, c.DataDir)
+	if err != nil || copied.Original == "" || slices.Contains(copied.Own, workspace) || c.Command.Name == "init" ||
+		c.Command.Name == "workspace" || u.Session.Settings.State.AllowShared || u.SkipsBackend() {
+		return err
+	}
+	if c.backendLocation() != copied.Location || !util.IsFile(filepath.Join(copied.Original, filepath.Base(u.File))) {
 		return nil
 	}
-	original, location := c.originalWith(func() (backend.Config, bool) {
-		return unitstate.UsedBackend(u, c.Typed, c.Module)
-	})
-	if original == "" {
-		return nil
+	used, _ := unitstate.UsedBackend(u, c.Typed, c.Module)
+	switch state, err := c.suspectedState(ctx, used); {
+	case err == nil && state.HasResources:
+		return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its own, "+
+			"or run `terragrunt init -reconfigure` to go on with that state", u.Dir, copied.Original,
+			unitstate.Location(u, c.Typed, c.Module)))
+	case err == nil && c.Command.ChangesState():
+		copied.Own = append(copied.Own, workspace)
+		return copied.Write(c.DataDir)
 	}
-	switch state, err := c.ownState(ctx); {
-	case err != nil:
-		return nil //nolint:nilerr // What cannot be read proves nothing.
-	case !state.HasResources:
-		return c.Dismiss(false)
-	}
-	return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its own, "+
-		"or run `terragrunt init -reconfigure` to go on with that state", u.Dir, original, location))
+	return nil
 }
 
-// RecordsOriginal reports whether the unit was last initialised for the state of the unit that it is a copy of.
-func (c Call) RecordsOriginal() bool {
-	original, _ := c.originalWith(func() (backend.Config, bool) {
-		recorded, err := backend.Recorded(c.DataDir)
-		return recorded, err == nil
-	})
-	return original != ""
-}
-
-// originalWith returns the unit of the same repository that this one is a copy of, if it has a certain backend, and
-// that backend's location. The backend is asked for only in a copy.
-func (c Call) originalWith(own func() (backend.Config, bool)) (dir, location string) {
-	for _, original := range c.originals(datadir.Undismissed(c.DataDir, c.Unit.History().Formers())) {
+// noteCopied returns the data folder's note. It writes one for a copy, in the same repository, that has not been
+// initialised yet and has its original's backend.
+func (c Call) noteCopied() (datadir.Copied, error) {
+	for _, original := range c.originals() {
 		recorded, err := backend.Recorded(original.dataDir)
 		if err != nil || recorded.IsInRunFolder() || fsread.IsSame(original.dir, c.Unit.Dir) ||
-			!util.Within(c.top(), original.dir) {
+			original.dataDir != c.DataDir && datadir.HasBackend(c.DataDir) || !util.Within(c.top(), original.dir) {
 			continue
 		}
-		settings, isKnown := own()
-		theirs, _ := recorded.Location("", original.runDir, c.Env)
-		if location, _ := settings.Location("", c.RunDir, c.Env); isKnown && location != "" && location == theirs {
-			return original.dir, location
+		if theirs, _ := recorded.Location("", original.runDir, c.Env); theirs != "" && theirs == c.backendLocation() {
+			copied := datadir.Copied{Original: original.dir, Location: theirs}
+			return copied, copied.Write(c.DataDir)
 		}
 	}
-	return "", ""
+	return datadir.ReadCopied(c.DataDir), nil
+}
+
+// backendLocation returns where the call's backend leads in the default workspace, or "" if that cannot be told.
+func (c Call) backendLocation() string {
+	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	if location, _ := used.Location("", c.RunDir, c.Env); isKnown {
+		return location
+	}
+	return ""
+}
+
+// MayBeOthers reports whether the state that the unit was last initialised for, or the one that it names now, may be
+// another unit's. then is the path of that init.
+func (c Call) MayBeOthers(ctx context.Context, then string) bool {
+	recorded, _ := backend.Recorded(c.DataDir) // One that cannot be read has no location.
+	location, _ := recorded.Location("", c.RunDir, c.Env)
+	if copied := datadir.ReadCopied(c.DataDir); copied.Original != "" && copied.Own == nil && copied.Location == location {
+		return true
+	}
+	if origin := c.Origin(then); origin == Taken || origin == Copied {
+		return true
+	}
+	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+	state, err := c.suspectedState(ctx, used)
+	return isKnown && err == nil && state.HasResources
 }
 
 // original is a unit that another is a copy of. runDir is where it ran, and dataDir the copy of its data folder.
 type original struct{ dir, runDir, dataDir string }
 
-// originals returns the units of which this one is a copy, by its data folder and by some of its Formers.
-func (c Call) originals(formers []cache.Former) []original {
+// originals returns the units of which this one is a copy that has not been initialised since.
+func (c Call) originals() []original {
 	var found []original
 	if !c.Unit.Located().InCache {
 		record := initrecord.Read(c.DataDir)
@@ -101,8 +119,8 @@ func (c Call) originals(formers []cache.Former) []original {
 			found = append(found, original{record.UnitDir, record.UnitDir, c.DataDir})
 		}
 	}
-	for _, former := range formers {
-		if former.IsOthers {
+	for _, former := range c.Unit.History().Formers() {
+		if former.IsOthers && datadir.IsNew(c.DataDir) {
 			found = append(found, original{former.UnitDir, former.Run, c.formerDataDir(former)})
 		}
 	}

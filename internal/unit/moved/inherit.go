@@ -56,7 +56,7 @@ func (c Call) Inherit(ctx context.Context) error {
 func (c Call) checkCounterpart(ctx context.Context) error {
 	other, arguments := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir), c.Unit.Arguments()
 	if other == "" || datadir.TypedState(other) != "" || c.startsAfresh() || c.Typed.Has("backend-config") ||
-		arguments.Of("init").WithEnv(arguments.Env("init")).AllowsMove() {
+		arguments.Of("init").WithEnv(arguments.Env("init")).Has("reconfigure") {
 		return nil
 	}
 	recorded, err := backend.Recorded(other)

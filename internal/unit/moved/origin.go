@@ -24,9 +24,6 @@ const (
 	Copied
 )
 
-// IsOthers reports whether there is a unit at the path.
-func (o Origin) IsOthers() bool { return o == Taken || o == Copied }
-
 // Origin returns what the unit has to do with a path, which may be "".
 func (c Call) Origin(then string) Origin {
 	dir := c.Unit.Dir

@@ -224,10 +224,9 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
-		Seen: &d.seen, Hooks: hooks, MaySelect: u.Purpose.Command == "workspace",
-		MayApplyPlan: slices.Contains([]string{"init", "show", "apply"}, u.Purpose.Command),
-		InUse:        sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
-		Access:       u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
+		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
+		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
+		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
 			if d.runsTerraform {
 				if err := u.Binary().CheckOldest(ctx); err != nil {
