@@ -156,6 +156,8 @@ func (e *Evaluation) evaluateFile(path string) (*sharedRead, error) {
 		e.adopt(inner.facts)
 		return nil, err
 	}
+	// Its reader cannot ask for this later.
+	inner.noteFileArguments()
 	reads := &inner.facts.reads
 	reads.Commands = slices.Compact(slices.SortedFunc(slices.Values(reads.Commands), Command.compare))
 	for _, paths := range []*[]string{&reads.Marked, &reads.Other, &reads.Globs, &inner.facts.borrowed} {

@@ -20,13 +20,7 @@ import (
 // the body of a for expression over an output.
 func (e *Evaluation) NoteUnevaluatedReads() {
 	diags, failure := slices.Clone(e.diags), e.failure
-	for _, f := range e.frames {
-		if len(f.unknowns) > 0 {
-			for _, expr := range f.doc.body.expressions() {
-				expr.visit(f.noteFileArgument)
-			}
-		}
-	}
+	e.noteFileArguments()
 	for _, dependency := range e.top.grouped(Edges).Dependency {
 		path, exists := e.loader.Target(util.Abs(e.dir, dependency.ConfigPath))
 		if exists && e.usesInputsOf(dependency.Name) {
@@ -35,6 +29,17 @@ func (e *Evaluation) NoteUnevaluatedReads() {
 	}
 	// An error here says nothing of the configuration: most come from a path that uses a for expression's variable.
 	e.diags, e.failure = diags, failure
+}
+
+// noteFileArguments is the part of NoteUnevaluatedReads that looks at the evaluation's own files. It may add errors.
+func (e *Evaluation) noteFileArguments() {
+	for _, f := range e.frames {
+		if len(f.unknowns) > 0 {
+			for _, expr := range f.doc.body.expressions() {
+				expr.visit(f.noteFileArgument)
+			}
+		}
+	}
 }
 
 // PartlyKnown returns the strings that are written in an attribute of the blocks with a label, if its value is not

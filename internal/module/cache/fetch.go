@@ -28,7 +28,11 @@ func (s *syncer) hooksAreOutdated() bool {
 
 // fetchWithHooks fetches the source. The record has no version until all of it has ended.
 func (s *syncer) fetchWithHooks(ctx context.Context) error {
-	isNewVersion := s.isNewVersion()
+	isNewVersion, askForInit := s.isNewVersion(), RequireInit
+	if !s.Update && s.saved.Version == s.version() {
+		// Only a local file has changed. What its code needs of an init is noticed by itself.
+		askForInit = SuggestInit
+	}
 	if s.saved.Version != "" {
 		s.saved.Version = ""
 		if err := s.saved.save(s.recordPath); err != nil {
@@ -52,7 +56,7 @@ func (s *syncer) fetchWithHooks(ctx context.Context) error {
 		return err
 	}
 	if isNewVersion {
-		if err := RequireInit(s.Place.Run); err != nil {
+		if err := askForInit(s.Place.Run); err != nil {
 			return err
 		}
 	}

@@ -17,19 +17,19 @@ func RequireInit(runDir string) error {
 // forHooks is the text of that file if it is there only because init hooks may read a file that has changed.
 const forHooks = "for hooks\n"
 
-// suggestInit is RequireInit for that case.
-func suggestInit(runDir string) error {
+// SuggestInit is RequireInit for a file that has changed, and that no hook has edited.
+func SuggestInit(runDir string) error {
 	if marker := filepath.Join(runDir, InitRequiredName); !util.IsFile(marker) {
 		return util.WriteFile(marker, []byte(forHooks), 0o644)
 	}
 	return nil
 }
 
-// IsInitRequired reports whether a run folder asks for an init. The apply of a plan that was made there does not need
-// one for a file that no hook has touched, such as a log, and would lose what hooks have built since.
-func IsInitRequired(runDir string, appliesOwnPlan bool) bool {
+// IsInitRequired reports whether a run folder asks for an init. With onlyIfNeeded, SuggestInit does not count: for the
+// sake of a file such as a log, that init could undo what hooks have built for a saved plan.
+func IsInitRequired(runDir string, onlyIfNeeded bool) bool {
 	text, err := fsread.File(filepath.Join(runDir, InitRequiredName))
-	return err == nil && (!appliesOwnPlan || string(text) != forHooks)
+	return err == nil && (!onlyIfNeeded || string(text) != forHooks)
 }
 
 // NoteInitHooks records the data folder for which init hooks are about to run in a run folder.

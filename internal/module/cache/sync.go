@@ -249,7 +249,7 @@ func (s *syncer) afterCopy(c *copier) error {
 		if !s.HasInitHooks || !s.concernsInitHooks(name, c.old[name]) {
 			continue
 		}
-		ask := suggestInit
+		ask := SuggestInit
 		if c.old[name].By != nil {
 			ask = RequireInit
 		}

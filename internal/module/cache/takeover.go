@@ -95,11 +95,14 @@ func saveManifest(file string, paths []string) error {
 // copies would. It returns the paths in the folder's manifest.
 func takeOverMirror(dir string, saved *record) (listed []string, err error) {
 	listed = readManifest(filepath.Join(dir, stackManifestName))
-	if listed != nil && !saved.exists() {
-		saved.Generated = slices.DeleteFunc([]string{eval.ValuesFile, eval.AutoincludeFile}, func(name string) bool {
-			text, _ := fsread.File(filepath.Join(dir, name)) // There may be none.
-			return !bytes.HasPrefix(text, []byte(valuesHeader)) && !bytes.HasPrefix(text, []byte(autoincludeHeader))
-		})
+	for _, name := range []string{eval.ValuesFile, eval.AutoincludeFile} {
+		if listed == nil || slices.Contains(saved.Generated, name) {
+			continue
+		}
+		text, _ := fsread.File(filepath.Join(dir, name)) // There may be none.
+		if bytes.HasPrefix(text, []byte(valuesHeader)) || bytes.HasPrefix(text, []byte(autoincludeHeader)) {
+			saved.Generated = append(saved.Generated, name)
+		}
 	}
 	for paths := slices.Clone(listed); len(paths) > 0; paths = paths[1:] {
 		name := util.Rel(dir, paths[0])

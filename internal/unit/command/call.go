@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
 	"github.com/terragrunt/terragrunt/internal/base/telemetry"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -152,6 +153,9 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 				return c.plan(ctx, result)
 			}
 			result.Code, err = c.terraform(ctx, c.output())
+			if err == nil && c.savedPlan != "" && c.unit.Arguments().IsLastPlan(c.savedPlan) {
+				err = fswrite.RemoveIfExists(datadir.LastPlanRecord(c.dataDir))
+			}
 			if err == nil && c.Name == "providers" && c.Sub == "lock" {
 				err = c.runner.Dir.CopyLockFile()
 			}

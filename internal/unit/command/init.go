@@ -10,6 +10,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -187,7 +188,8 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 // keptByInit returns KeepAll for an init that may come between a saved plan and its apply.
 func (c *call) keptByInit(state *initState, automatic bool) rundir.Keep {
 	// Without the automatic init, no later command would put back what is kept now.
-	mayPrecedeApply := state.forSavedPlan || !automatic && !c.unit.Session.Settings.NoAutoInit
+	mayPrecedeApply := state.forSavedPlan ||
+		!automatic && !c.unit.Session.Settings.NoAutoInit && util.IsFile(datadir.LastPlanRecord(c.dataDir))
 	if mayPrecedeApply && !state.otherHooks {
 		return rundir.KeepAll
 	}

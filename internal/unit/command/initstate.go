@@ -64,7 +64,8 @@ func (c *call) readInitState() (*initState, error) {
 	// Running them again would put back the files that a saved plan is to be applied with.
 	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan) ||
 		c.Name == "show" && slices.ContainsFunc(c.Operands(), arguments.IsLastPlan)
-	if last := state.record; last.Hooks != nil && heedsHooks && !wasPlannedHere {
+	heedsHooks = heedsHooks && !wasPlannedHere
+	if last := state.record; last.Hooks != nil && heedsHooks {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs
@@ -90,7 +91,7 @@ func (c *call) readInitState() (*initState, error) {
 	}
 	state.noModules = state.needs.HasModules && !has("modules")
 	state.noBackend = c.module.Backend != nil && !datadir.HasBackend(c.dataDir)
-	state.newSource = cache.IsInitRequired(c.dir, wasPlannedHere)
+	state.newSource = cache.IsInitRequired(c.dir, wasPlannedHere || u.Purpose.AsDependency)
 	if state.backend, err = unitstate.BackendConfig(u.Unit); err != nil || state.backend == nil {
 		return state, err
 	}

@@ -128,6 +128,12 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 	if handling.Ignored != nil {
 		result.Declared = nil
 	}
+	if handling.Ignored != nil && !succeeded && typed.Name == "plan" && !options.Own {
+		// The command counts as a success, so an older plan of that name would be taken for its result.
+		if file := r.Unit.Arguments().PlanTarget(typed); util.IsFile(file) {
+			err = errors.Join(err, plans.Remove(file))
+		}
+	}
 	if !detailed {
 		return result, err
 	}

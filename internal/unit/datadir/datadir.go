@@ -88,6 +88,7 @@ func NoteTypedState(dir, location string) error {
 	return util.WriteFile(filepath.Join(dir, cache.TypedStateName), []byte(location), 0o600)
 }
 
-// LastPlanRecord returns the path of a copy of the record of the unit's last saved plan. It serves once that plan has
+// LastPlanRecord returns the path of a copy of the record of the unit's last saved plan, until that is applied.
+// It serves once that plan has
 // been moved or copied without its record.
 func LastPlanRecord(dir string) string { return filepath.Join(dir, ".terragrunt-last-plan.v1") }

@@ -15,6 +15,7 @@ import (
 
 	goversion "github.com/hashicorp/go-version"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/version"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -141,6 +142,11 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 	}
 	// A version manager picks the version by these files, in and above the folder.
 	pins := s.Loader.Nearest(dir, ".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml")
+	if b.MayBeWrapper() || fsread.IsLink(path) {
+		// Only a shim is worth the search for these.
+		pins = slices.Concat(pins, s.Loader.Nearest(dir, "mise.local.toml", ".mise.local.toml", ".mise/config.toml",
+			"mise/config.toml", ".config/mise.toml", ".config/mise/config.toml", "aqua.yaml", ".aqua.yaml", ".tfswitchrc"))
+	}
 	if constraint := b.unit.Config.TerraformVersionConstraint; constraint != "" {
 		// Some also go by the constraints themselves.
 		if module, err := s.code.Read(dir); err == nil {

@@ -15,11 +15,21 @@ import (
 
 // Links follows symbolic links, and searches each folder for them once. The zero value is ready, and it is safe for
 // concurrent use.
-type Links struct{ targets util.Memo[string, []string] }
+type Links struct {
+	// targets has what the links in each folder lead to, and matched the links that each glob matches.
+	targets, matched util.Memo[string, []string]
+}
 
 // Follow adds to a manifest what its Files and Globs lead to, and what the links in its Dirs and in some more folders
 // lead to, since copying follows them.
 func (l *Links) Follow(m Manifest, more ...string) Manifest {
+	for _, pattern := range m.Globs {
+		links, _ := l.matched.Do(pattern, func() ([]string, error) {
+			matches, err := doublestar.FilepathGlob(pattern, doublestar.WithNoFollow()) // A bad one matches nothing.
+			return slices.DeleteFunc(matches, func(match string) bool { return !fsread.IsLink(match) }), err
+		})
+		m.Files = slices.Concat(m.Files, links)
+	}
 	for _, file := range m.Files {
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
 			m.Files = append(append(m.Files, target), linksOn(file)...)

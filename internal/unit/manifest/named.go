@@ -2,11 +2,12 @@ package manifest
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -105,9 +106,9 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 			mayBeFolder := strings.ContainsAny(word, "./") || slices.Contains(execute, word) || slices.Contains(entered, path)
 			if util.IsFile(path) || mayBeFolder && util.IsDir(path) {
 				paths = append(paths, path)
-			} else if strings.Contains(word, "*") && mayBeGlob {
-				matches, _ := filepath.Glob(path) // The word may be no pattern at all.
-				paths = append(paths, slices.DeleteFunc(matches, util.IsDir)...)
+			} else if strings.ContainsAny(word, "*?") && mayBeGlob {
+				matches, _ := doublestar.FilepathGlob(path, doublestar.WithNoFollow()) // The word may be no pattern at all.
+				paths = append(paths, matches...)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -44,10 +45,17 @@ func (c Call) checkSharedKey(ctx context.Context) error {
 		return datadir.ForgetCopied(c.DataDir)
 	}
 	copied, err := c.noteCopied()
-	workspace := datadir.Workspace(c.Env, c.DataDir)
-	if err != nil || copied.Original == "" || slices.Contains(copied.Own, workspace) || c.Command.Name == "init" ||
-		c.Command.Name == "workspace" || u.Session.Settings.State.AllowShared || u.SkipsBackend() {
+	if err != nil || copied.Original == "" || copied.Original == u.Dir {
 		return err
+	}
+	makesWorkspace := c.Command.Name == "workspace" && c.Command.Sub == "new" && len(c.Command.Operands()) > 0
+	if makesWorkspace {
+		c.Env = envlist.With(c.Env, map[string]string{"TF_WORKSPACE": c.Command.Operands()[0]})
+	}
+	workspace := datadir.Workspace(c.Env, c.DataDir)
+	if slices.Contains(copied.Own, workspace) || c.Command.Name == "init" || u.Session.Settings.State.AllowShared ||
+		c.Command.Name == "workspace" && !makesWorkspace || u.SkipsBackend() {
+		return nil
 	}
 	if c.backendLocation() != copied.Location || !util.IsFile(filepath.Join(copied.Original, filepath.Base(u.File))) {
 		return nil
@@ -58,7 +66,7 @@ func (c Call) checkSharedKey(ctx context.Context) error {
 		return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its own, "+
 			"or run `terragrunt init -reconfigure` to go on with that state", u.Dir, copied.Original,
 			unitstate.Location(u, c.Typed, c.Module)))
-	case err == nil && c.Command.ChangesState():
+	case err == nil && (c.Command.ChangesState() || makesWorkspace):
 		copied.Own = append(copied.Own, workspace)
 		return copied.Write(c.DataDir)
 	}
@@ -71,7 +79,7 @@ func (c Call) noteCopied() (datadir.Copied, error) {
 	for _, original := range c.originals() {
 		recorded, err := backend.Recorded(original.dataDir)
 		if err != nil || recorded.IsInRunFolder() || fsread.IsSame(original.dir, c.Unit.Dir) ||
-			original.dataDir != c.DataDir && datadir.HasBackend(c.DataDir) || !util.Within(c.top(), original.dir) {
+			original.dataDir != c.DataDir && c.hasRun() || !util.Within(c.top(), original.dir) {
 			continue
 		}
 		if theirs, _ := recorded.Location("", original.runDir, c.Env); theirs != "" && theirs == c.backendLocation() {
@@ -80,6 +88,12 @@ func (c Call) noteCopied() (datadir.Copied, error) {
 		}
 	}
 	return datadir.ReadCopied(c.DataDir), nil
+}
+
+// hasRun reports whether a unit with a cache has been initialised at its present path, under any source.
+func (c Call) hasRun() bool {
+	isOwn := func(former cache.Former) bool { return former.UnitDir == c.Unit.Dir }
+	return datadir.HasBackend(c.DataDir) || slices.ContainsFunc(c.Unit.History().Formers(), isOwn)
 }
 
 // backendLocation returns where the call's backend leads in the default workspace, or "" if that cannot be told.
