@@ -156,9 +156,10 @@ func (e *Evaluation) evaluateFile(path string) (*sharedRead, error) {
 		e.adopt(inner.facts)
 		return nil, err
 	}
-	// Its reader cannot ask for this later.
+	// Its reader cannot ask for this later. A path that is known only in part would concern every reader, so is left out.
+	reads, globs := &inner.facts.reads, slices.Clone(inner.facts.reads.Globs)
 	inner.noteFileArguments()
-	reads := &inner.facts.reads
+	reads.Globs = globs
 	reads.Commands = slices.Compact(slices.SortedFunc(slices.Values(reads.Commands), Command.compare))
 	for _, paths := range []*[]string{&reads.Marked, &reads.Other, &reads.Globs, &inner.facts.borrowed} {
 		slices.Sort(*paths)

@@ -91,7 +91,7 @@ func (c *call) readInitState() (*initState, error) {
 	}
 	state.noModules = state.needs.HasModules && !has("modules")
 	state.noBackend = c.module.Backend != nil && !datadir.HasBackend(c.dataDir)
-	state.newSource = cache.IsInitRequired(c.dir, wasPlannedHere || u.Purpose.AsDependency)
+	state.newSource = cache.IsInitRequired(c.dir, wasPlannedHere)
 	if state.backend, err = unitstate.BackendConfig(u.Unit); err != nil || state.backend == nil {
 		return state, err
 	}

@@ -130,7 +130,8 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 	}
 	if handling.Ignored != nil && !succeeded && typed.Name == "plan" && !options.Own {
 		// The command counts as a success, so an older plan of that name would be taken for its result.
-		if file := r.Unit.Arguments().PlanTarget(typed); util.IsFile(file) {
+		file := r.Unit.Arguments().PlanTarget(typed)
+		if info, statErr := os.Lstat(file); statErr == nil && info.Mode().IsRegular() {
 			err = errors.Join(err, plans.Remove(file))
 		}
 	}

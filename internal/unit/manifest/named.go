@@ -2,12 +2,11 @@ package manifest
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -107,12 +106,24 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 			if util.IsFile(path) || mayBeFolder && util.IsDir(path) {
 				paths = append(paths, path)
 			} else if strings.ContainsAny(word, "*?") && mayBeGlob {
-				matches, _ := doublestar.FilepathGlob(path, doublestar.WithNoFollow()) // The word may be no pattern at all.
-				paths = append(paths, matches...)
+				paths = append(paths, namedByGlob(path, strings.Contains(word, "/"))...)
 			}
 		}
 	}
 	return paths
+}
+
+// namedByGlob returns the files that a glob matches. With folders it also returns those, and the one in which a **
+// starts, which is not searched.
+func namedByGlob(pattern string, folders bool) []string {
+	matches, _ := filepath.Glob(pattern) // The word may be no pattern at all.
+	if !folders {
+		return slices.DeleteFunc(matches, util.IsDir)
+	}
+	if start, _, isDeep := strings.Cut(pattern, string(filepath.Separator)+"**"); isDeep && util.IsDir(start) {
+		return append(slices.DeleteFunc(matches, util.IsDir), start)
+	}
+	return matches
 }
 
 // spelledOut returns another reading of a shell's line: with the variables that it sets filled in, and without a quote
