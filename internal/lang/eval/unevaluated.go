@@ -42,8 +42,11 @@ func (e *Evaluation) noteFileArguments() {
 	}
 }
 
+// UnknownWord stands for what is not known in the strings of PartlyKnown.
+const UnknownWord = "unknown"
+
 // PartlyKnown returns the strings that are written in an attribute of the blocks with a label, if its value is not
-// wholly known. The word "unknown" stands in them for each part that is not.
+// wholly known. UnknownWord stands in them for each part that is not.
 func (e *Evaluation) PartlyKnown(label, attribute string) []string {
 	diags, failure := slices.Clone(e.diags), e.failure
 	var texts []string
@@ -80,13 +83,12 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 	}
 	var texts []string
 	for _, expr := range exprs {
-		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, "unknown"))
+		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, UnknownWord))
 	}
 	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
 		for _, arg := range call.Args {
 			// A collection that is known, such as a local, may be merged with one that is not.
-			value := funcs.Unmark(f.evaluate(&expression{Expression: arg, references: arg.Variables()}, lateStage))
-			for _, part := range cty.DeepValues(value) {
+			for _, part := range cty.DeepValues(f.valueOf(arg)) {
 				if text := schema.Text(part); text != "" {
 					texts = append(texts, text)
 				}
@@ -99,10 +101,10 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 // withoutUnknowns returns a call of templatefile whose variables have a word for each part that is not known.
 func (f *frame) withoutUnknowns(call *hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	given := call.Args[1]
-	variables := funcs.Unmark(f.evaluate(&expression{Expression: given, references: given.Variables()}, lateStage))
+	variables := f.valueOf(given)
 	filled := *call
 	filled.Args = []hclsyntax.Expression{
-		call.Args[0], &hclsyntax.LiteralValueExpr{Val: schema.KnownAs(variables, "unknown"), SrcRange: given.Range()},
+		call.Args[0], &hclsyntax.LiteralValueExpr{Val: schema.KnownAs(variables, UnknownWord), SrcRange: given.Range()},
 	}
 	return &filled
 }
@@ -196,6 +198,11 @@ func (f *frame) knownStart(expr hclsyntax.Expression) (text string, whole bool) 
 	return text, !hasGap
 }
 
+// valueOf returns the unmarked value of a part of an expression. It may add errors.
+func (f *frame) valueOf(expr hclsyntax.Expression) cty.Value {
+	return funcs.Unmark(f.evaluate(&expression{Expression: expr, references: expr.Variables()}, lateStage))
+}
+
 // gap stands for a part of a string that is not known.
 const gap = "\x00"
 
@@ -203,7 +210,7 @@ var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // sketch returns a string with a gap for each part that waits for an output, or for a for expression's variable.
 func (f *frame) sketch(expr hclsyntax.Expression) string {
-	value := funcs.Unmark(f.evaluate(&expression{Expression: expr, references: expr.Variables()}, lateStage))
+	value := f.valueOf(expr)
 	if text, err := convert.Convert(value, cty.String); err == nil && text.IsKnown() && !text.IsNull() {
 		return text.AsString()
 	}

@@ -30,7 +30,7 @@ type SyncRequest struct {
 	DataDir string
 	// Generated and Yielding are GeneratedPaths and YieldingPaths of the files that the caller passes to Generate next.
 	Generated, Yielding []string
-	// HasInitHooks makes Sync call RequireInit when it writes or removes a file that they may change.
+	// HasInitHooks makes Sync ask for an init when it writes or removes a file that they may change.
 	HasInitHooks bool
 	Hooks        FetchHooks
 	// MayApplyPlan keeps, in a cache that Terragrunt has filled, the changes to a module's files until they are undone.
@@ -245,22 +245,30 @@ func (s *syncer) afterCopy(c *copier) error {
 			return err
 		}
 	}
-	for name := range c.replaced {
-		if !s.HasInitHooks || !s.concernsInitHooks(name, c.old[name]) {
-			continue
-		}
-		ask := SuggestInit
-		if c.old[name].By != nil {
-			ask = RequireInit
-		}
-		if err := ask(s.Place.Run); err != nil {
-			return err
-		}
+	if err := s.askForInitHooks(c); err != nil {
+		return err
 	}
 	// A copy that has taken the place of a generated file must not be removed as one.
 	return loadLedger(s.Place.Root).forget(func(name string) bool {
 		return c.replaced[name] || c.want.has(name) && !c.rewrittenLater[name]
 	})
+}
+
+// askForInitHooks has the init hooks run again if the copy has changed a file that concerns them.
+func (s *syncer) askForInitHooks(c *copier) error {
+	isConcerned := false
+	for name := range c.replaced {
+		if s.HasInitHooks && s.concernsInitHooks(name, c.old[name]) {
+			if c.old[name].By != nil {
+				return RequireInit(s.Place.Run)
+			}
+			isConcerned = true
+		}
+	}
+	if isConcerned {
+		return SuggestInit(s.Place.Run)
+	}
+	return nil
 }
 
 // keepOriginals saves the files of a download that the unit, Generate or Terraform is about to replace.

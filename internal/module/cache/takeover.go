@@ -57,16 +57,21 @@ func (s *syncer) writeManifest(want layout) error {
 		// Terragrunt heeds this one after its download, so it must name no file of that.
 		file = filepath.Join(s.Place.Run, unitManifestName)
 	}
+	return saveManifest(file, slices.DeleteFunc(toList(s.Place.Root, want, s.guard), func(path string) bool {
+		_, inModule := s.current.Module[util.Rel(s.Place.Root, path)]
+		return inModule && s.localDir == ""
+	}))
+}
+
+// toList returns the paths that a manifest may have for a layout. Terragrunt deletes those, so no state is among them.
+func toList(root string, want layout, g *guard) []string {
 	var paths []string
 	for _, name := range slices.Sorted(maps.Keys(want)) {
-		target := below(s.Place.Root, name)
-		_, inModule := s.current.Module[name]
-		if want[name].Mode.IsDir() || inModule && s.localDir == "" || s.guard.isStatePath(target) {
-			continue
+		if target := below(root, name); !want[name].Mode.IsDir() && !g.isStatePath(target) {
+			paths = append(paths, target)
 		}
-		paths = append(paths, target)
 	}
-	return saveManifest(file, paths)
+	return paths
 }
 
 // addToManifest lists one more copy in the manifest that writeManifest has written.
@@ -125,12 +130,7 @@ func takeOverMirror(dir string, saved *record) (listed []string, err error) {
 
 // writeStackManifest is writeManifest for a generated folder, whose manifest has these paths now.
 func writeStackManifest(dir string, want layout, g *guard, listed []string) error {
-	var paths []string
-	for _, name := range slices.Sorted(maps.Keys(want)) {
-		if target := below(dir, name); !want[name].Mode.IsDir() && !g.isStatePath(target) {
-			paths = append(paths, target)
-		}
-	}
+	paths := toList(dir, want, g)
 	if slices.Equal(paths, listed) {
 		return nil
 	}

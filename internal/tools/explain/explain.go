@@ -171,14 +171,7 @@ func placeOf(origin eval.Origin, dir string, censor censor, leadsToSecret bool) 
 
 func asHCL(value cty.Value) string {
 	const unknown = "(not known yet)"
-	// The callback returns no error, so neither does Transform.
-	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-		if !part.IsKnown() {
-			return cty.StringVal(unknown), nil
-		}
-		return part, nil
-	})
-	text := string(hclwrite.Format(schema.Literal(value).Bytes()))
+	text := string(hclwrite.Format(schema.Literal(schema.KnownAs(value, unknown)).Bytes()))
 	return strings.NewReplacer(`"`+unknown+`"`, unknown, `"`+secret.Sensitive+`"`, secret.Sensitive).Replace(text)
 }
 

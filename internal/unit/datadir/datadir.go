@@ -89,6 +89,5 @@ func NoteTypedState(dir, location string) error {
 }
 
 // LastPlanRecord returns the path of a copy of the record of the unit's last saved plan, until that is applied.
-// It serves once that plan has
-// been moved or copied without its record.
+// It serves once that plan has been moved or copied without its record.
 func LastPlanRecord(dir string) string { return filepath.Join(dir, ".terragrunt-last-plan.v1") }

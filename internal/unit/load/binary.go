@@ -142,7 +142,10 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 	}
 	// A version manager picks the version by these files, in and above the folder.
 	pins := s.Loader.Nearest(dir, ".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml")
-	if b.MayBeWrapper() || fsread.IsLink(path) {
+	isShim, _ := s.shims.Do(b.Name+"\x00"+path, func() (bool, error) {
+		return b.MayBeWrapper() || fsread.IsLink(path), nil
+	})
+	if isShim {
 		// Only a shim is worth the search for these.
 		pins = slices.Concat(pins, s.Loader.Nearest(dir, "mise.local.toml", ".mise.local.toml", ".mise/config.toml",
 			"mise/config.toml", ".config/mise.toml", ".config/mise/config.toml", "aqua.yaml", ".aqua.yaml", ".tfswitchrc"))

@@ -71,6 +71,7 @@ type Session struct {
 	cloud        auth.Session
 	programs     util.Memo[programKey, string]
 	versions     util.Memo[string, Version]
+	shims        util.Memo[string, bool]
 	realDirs     util.Memo[string, string]
 	tracked      util.Memo[string, map[string]bool]
 	// started has the programKey of each entry of programs.

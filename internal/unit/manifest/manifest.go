@@ -50,7 +50,7 @@ func ofConfig(u *load.Unit) Manifest {
 		// A list that waits for an output may have words that do not.
 		for _, name := range []string{"arguments", "required_var_files", "optional_var_files"} {
 			for _, word := range u.PartlyKnown(block.Name, name) {
-				pattern := strings.ReplaceAll(word, "unknown", "*")
+				pattern := strings.ReplaceAll(word, eval.UnknownWord, "*")
 				m.Files = append(m.Files, slices.DeleteFunc(namedIn([]string{pattern}, u.Dir, []string{u.Dir}), util.IsDir)...)
 			}
 		}

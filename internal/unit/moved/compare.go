@@ -67,7 +67,7 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 		if err != nil || !own.IsAt(tfstate.Version{}) && !datadir.HasMigrated(c.RunDir, dataDir) {
 			continue
 		}
-		if state, err := c.suspectedState(ctx, recorded); err == nil && state.HasResources {
+		if state, err := suspect(c.recordedState(ctx, recorded, c.DataDir)); err == nil && state.HasResources {
 			return dataDir
 		}
 	}
@@ -117,12 +117,11 @@ func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool 
 	if !c.isElsewhere(recorded) {
 		return false
 	}
-	used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
-	own, err := c.suspectedState(ctx, used)
+	own, err := suspect(c.ownState(ctx))
 	if err != nil || !own.HasResources {
 		return false
 	}
-	earlier, err := c.suspectedState(ctx, recorded)
+	earlier, err := suspect(c.recordedState(ctx, recorded, c.DataDir))
 	return err == nil && !earlier.IsEmpty() && earlier.Version.Lineage != own.Version.Lineage
 }
 
@@ -194,10 +193,9 @@ func (c Call) recordedState(ctx context.Context, recorded backend.Config, dataDi
 	return tfstate.Parse(document)
 }
 
-// suspectedState is recordedState in the call's workspace, for a check that refuses what has resources. An encrypted
-// state counts as one that has some.
-func (c Call) suspectedState(ctx context.Context, settings backend.Config) (tfstate.State, error) {
-	state, err := c.recordedState(ctx, settings, c.DataDir)
+// suspect takes the result of reading a state, for a check that refuses what has resources. An encrypted state counts
+// as one that has some.
+func suspect(state tfstate.State, err error) (tfstate.State, error) {
 	if encrypted, ok := errors.AsType[tfstate.EncryptedError](err); ok {
 		return tfstate.State{HasResources: true, Version: encrypted.Version}, nil
 	}

@@ -60,8 +60,7 @@ func (c Call) checkSharedKey(ctx context.Context) error {
 	if c.backendLocation() != copied.Location || !util.IsFile(filepath.Join(copied.Original, filepath.Base(u.File))) {
 		return nil
 	}
-	used, _ := unitstate.UsedBackend(u, c.Typed, c.Module)
-	switch state, err := c.suspectedState(ctx, used); {
+	switch state, err := suspect(c.ownState(ctx)); {
 	case err == nil && state.HasResources:
 		return steps.Final(fmt.Errorf("%s is a copy of %s, and still has its state, %s; give the copy a key of its own, "+
 			"or run `terragrunt init -reconfigure` to go on with that state", u.Dir, copied.Original,
@@ -116,9 +115,8 @@ func (c Call) MayBeOthers(ctx context.Context, then string) bool {
 	if origin := c.Origin(then); origin == Taken || origin == Copied {
 		return true
 	}
-	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
-	state, err := c.suspectedState(ctx, used)
-	return isKnown && err == nil && state.HasResources
+	state, err := suspect(c.ownState(ctx))
+	return err == nil && state.HasResources
 }
 
 // original is a unit that another is a copy of. runDir is where it ran, and dataDir the copy of its data folder.
