@@ -34,6 +34,9 @@ test: build tools-test
 		echo "no C compiler is on PATH, so these cannot run: the tests under the race detector" >&2; \
 	fi
 
+# golangci-lint remembers findings by the code's content, with the paths of the checkout that it first saw. Those of another
+# checkout would miss the exclusions by path in .golangci.yml, so each checkout has a cache of its own.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: tools-lint check-api
 	@unformatted=$$(gofmt -l $$(git ls-files --cached --others --exclude-standard '*.go')); \
 		[ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
