@@ -312,3 +312,18 @@ func TestWords(t *testing.T) {
 		assert.Equal(t, strings.Fields(want), secret.Words(strings.Fields(line)))
 	}
 }
+
+func TestCredentialsOfARequest(t *testing.T) {
+	for line, want := range map[string]string{
+		`curl -s -u ci:hunter2 https://h`:             `curl -s -u ci:(sensitive) https://h`,
+		`curl --user "ci:hunter2" https://h`:          `curl --user "ci:(sensitive)" https://h`,
+		`curl -u ci:$PASS https://h`:                  `curl -u ci:$PASS https://h`,
+		`docker run -u 1000:1000 image`:               `docker run -u 1000:1000 image`,
+		`wget --header 'Authorization: Bearer abc' h`: `wget --header 'Authorization: Bearer (sensitive)' h`,
+		`authorization: basic $LOGIN`:                 `authorization: basic $LOGIN`,
+	} {
+		assert.Equal(t, want, secret.Settings(line))
+	}
+	assert.Equal(t, []string{"curl", "-u", "***", "h"}, secret.Words([]string{"curl", "-u", "ci:hunter2", "h"}))
+	assert.Equal(t, "https://h/f?code=***&zipcode=1", secret.URL("https://h/f?code=abc&zipcode=1"))
+}

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -72,6 +73,9 @@ var (
 	quotedSetting = pattern(`(?m)([\w-]+)"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)(?:"|$)`)
 	shellSetting  = pattern(`([\w-]+)='([^'\n]+)'`)
 	flagSetting   = pattern(`\s(--?[\w-]+) +("[^"\n]+"|'[^'\n]+'|[^\s"'|&;<>$-]\S*)`)
+	// login is the password of curl's -u, and authorization the credentials in that header.
+	login         = pattern(`\bcurl\s(?:[^\n|;]*\s)?(?:-u|--user) +["']?[^\s:"']+:([^\s"'$][^\s"']*)`)
+	authorization = pattern(`(?i)authorization["']?: *(?:bearer|basic|token) +([^\s"'$][^\s"']*)`)
 	// bareSetting also matches after other names, as in -backend-config=token=VALUE.
 	bareSetting = pattern(`((?:[\w.-]+=)+)([^\s"'&=][^\s"'&]*)`)
 )
@@ -85,12 +89,16 @@ func Settings(text string) string {
 	return c.show(Sensitive)
 }
 
-// hideFlagValues marks the word after each flag with a secret's name in a shell's line. It is not for messages, which
-// speak of such flags.
+// hideFlagValues marks the word after each flag with a secret's name in a shell's line, and the credentials of an HTTP
+// request. It is not for messages, which speak of such flags.
 func (c *cover) hideFlagValues() {
+	if strings.Contains(c.text, "uthorization") {
+		findGroup(authorization(), c.text, c.hide)
+	}
 	if !strings.Contains(c.text, " -") {
 		return
 	}
+	findGroup(login(), c.text, c.hide)
 	for _, at := range flagSetting().FindAllStringSubmatchIndex(c.text, -1) {
 		if IsFlag(c.text[at[2]:at[3]]) {
 			c.hide(at[4], at[5])
@@ -129,7 +137,7 @@ func Words(words []string) []string {
 			word = flag + "=" + hideAssignment(flag, assignment)
 		} else if i > 0 && takesAssignment(words[i-1]) {
 			word = hideAssignment(words[i-1], word)
-		} else if i > 0 && IsFlag(words[i-1]) {
+		} else if Follows(words[:i]) {
 			word = Hidden
 		} else if joined && IsFlag(flag) {
 			word = flag + "=" + Hidden
@@ -139,6 +147,15 @@ func Words(words []string) []string {
 		shown[i] = URL(line.show(Hidden))
 	}
 	return shown
+}
+
+// Follows reports whether a secret comes next after these words of a command line.
+func Follows(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	last := words[len(words)-1]
+	return IsFlag(last) || filepath.Base(words[0]) == "curl" && (last == "-u" || last == "--user")
 }
 
 // IsFlag reports whether a word is a flag with a secret's name and without its value, such as --password.

@@ -25,7 +25,8 @@ var (
 	queryPassword = pattern(`://[^/\s:]*:([^/\s]*\?[^/\s=&]*)%40`)
 	// In text that is one address, no space ends a password.
 	spacedPassword = pattern(`(?s)^[\w:+.-]+://[^/:@\[]*:(.*\s.*)@`)
-	urlParameter   = pattern(`(?i)[?&][\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*=([^\s&"']+)`)
+	urlParameter   = pattern(
+		`(?i)[?&](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
 )
 
 // URL hides the passwords, keys and tokens of every address in text.

@@ -81,9 +81,10 @@ func (c censor) setting(address []string, value cty.Value, isSuspect bool) cty.V
 		return cty.ObjectVal(entries)
 	case schema.IsSequence(value):
 		elements := value.AsValueSlice()
-		for i, inner := range slices.Backward(elements) {
+		var words []string
+		for i, inner := range elements {
 			elements[i] = c.setting(append(slices.Clip(address), strconv.Itoa(i)), inner, isSuspect)
-			if i > 0 && secret.IsFlag(schema.Text(elements[i-1])) && !strings.HasPrefix(schema.Text(inner), "-") {
+			if words = append(words, schema.Text(inner)); secret.Follows(words[:i]) && !strings.HasPrefix(words[i], "-") {
 				elements[i] = cty.StringVal(secret.Sensitive)
 			}
 		}
