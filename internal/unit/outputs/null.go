@@ -3,6 +3,7 @@ package outputs
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -66,6 +67,9 @@ func (r *Reader) planForNulls(
 	if u.Load() != nil || u.UsesMocks() || len(steps.HooksOf(u.Terraform(), "plan").Before) > 0 {
 		return none, nil
 	}
+	if !plansAsItApplies(u.Arguments()) {
+		return none, nil
+	}
 	dir, err := r.prepare(ctx, u)
 	if err != nil {
 		return none, err
@@ -76,4 +80,21 @@ func (r *Reader) planForNulls(
 	u.Log.Infof("Planning this unit, to tell whether an output that its state lacks is null")
 	options := command.Options{Quiet: true, Inspect: true, Own: true}
 	return command.New(dir, r.Providers).Execute(ctx, tfargs.Parse(purpose.Args), options)
+}
+
+// plansAsItApplies reports whether extra_arguments give a plan the variables that they give an apply.
+func plansAsItApplies(arguments load.Arguments) bool {
+	plan, apply := arguments.Of("plan"), arguments.Of("apply")
+	for _, flag := range []string{"var", "var-file"} {
+		if !slices.Equal(plan.Values(flag), apply.Values(flag)) {
+			return false
+		}
+	}
+	ofPlan := arguments.Env("plan")
+	for name, value := range arguments.Env("apply") {
+		if strings.HasPrefix(name, tfargs.VariablePrefix) && ofPlan[name] != value {
+			return false
+		}
+	}
+	return true
 }
