@@ -15,6 +15,7 @@ import (
 
 	goversion "github.com/hashicorp/go-version"
 
+	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/version"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -145,7 +146,16 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 	isShim, _ := s.shims.Do(b.Name+"\x00"+path, func() (bool, error) {
 		return b.MayBeWrapper() || fsread.IsLink(path), nil
 	})
+	given := b.unit.BaseEnv
 	if isShim {
+		// It may also go by a variable that env_vars set.
+		for _, block := range b.unit.Arguments().For(b.unit.Purpose.Command) {
+			own := maps.Clone(block.EnvVars)
+			maps.DeleteFunc(own, func(name, _ string) bool { return strings.HasPrefix(name, tfargs.VariablePrefix) })
+			if len(own) > 0 {
+				given, pins = envlist.With(given, own), append(slices.Clip(pins), fmt.Sprint(own))
+			}
+		}
 		// Only a shim is worth the search for these.
 		pins = slices.Concat(pins, s.Loader.Nearest(dir, "mise.local.toml", ".mise.local.toml", ".mise/config.toml",
 			"mise/config.toml", ".config/mise.toml", ".config/mise/config.toml", "aqua.yaml", ".aqua.yaml", ".tfswitchrc"))
@@ -158,7 +168,7 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 	}
 	return s.versions.Do(path+"\x00"+strings.Join(pins, "\x00"), func() (Version, error) {
 		env := map[string]string{"CHECKPOINT_DISABLE": "1"}
-		maps.Copy(env, tfargs.WithoutEnvWords(b.unit.BaseEnv))
+		maps.Copy(env, tfargs.WithoutEnvWords(given))
 		var stdout, stderr bytes.Buffer
 		// Other units wait for the answer too, so one whose work is dropped does not end it.
 		err := s.Runner.Run(context.WithoutCancel(ctx), shell.Command{

@@ -38,7 +38,7 @@ func (r *Ready) tflint(hook shell.Command) []shell.Command {
 func (r *Ready) tflintVariables(env map[string]string) []string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(r.Config.Inputs)) {
-		if value, ok := env["TF_VAR_"+name]; ok {
+		if value, ok := env[tfargs.VariablePrefix+name]; ok {
 			words = append(words, "--var="+name+"="+value)
 		}
 	}
