@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -44,7 +45,10 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 		u.NoteUnevaluatedReads()
 		m, files = manifest.ForSelection(u), u.Files()
 		m.Files = append(m.Files, manifest.NamedByCommands(u.Reads())...)
-		for _, dir := range manifest.FoldersOfHooks(u) {
+		if binary := u.Config.TerraformBinary; strings.ContainsAny(binary, `/\`) {
+			m.Files = append(m.Files, util.Abs(u.Dir, binary))
+		}
+		for _, dir := range manifest.NamedFolders(u) {
 			m.Globs = append(m.Globs, glob.Join(dir, "**"))
 		}
 	}

@@ -25,20 +25,24 @@ var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // NamedByCommands returns the files that the calls of run_cmd name, as a hook would. The result of such a call is
 // among a unit's values, so they matter only where that cannot be compared.
 func NamedByCommands(reads eval.Reads) []string {
-	var files []string
-	for _, command := range reads.Commands {
-		files = append(files, namedIn([]string{command.Line}, command.Dir, []string{command.Dir})...)
-	}
-	return slices.DeleteFunc(files, util.IsDir)
+	return slices.DeleteFunc(namedByCommands(reads), util.IsDir)
 }
 
-// FoldersOfHooks returns the folders that a unit's hooks name in its repository, but for those around the unit or its
-// module. A hook may as well write there, so only their committed files can count.
-func FoldersOfHooks(u *load.Unit) []string {
+func namedByCommands(reads eval.Reads) []string {
+	var paths []string
+	for _, command := range reads.Commands {
+		paths = append(paths, namedIn([]string{command.Line}, command.Dir, []string{command.Dir})...)
+	}
+	return paths
+}
+
+// NamedFolders returns the folders that a unit's hooks and calls of run_cmd name in its repository, but for those around
+// the unit or its module. A program may as well write there, so only their committed files can count.
+func NamedFolders(u *load.Unit) []string {
 	address, _ := u.Source() // A source that cannot be worked out has no folder.
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
 	top, _ := gitrepo.Root(u.Dir)
-	return slices.DeleteFunc(namedByHooks(u, dirs), func(path string) bool {
+	return slices.DeleteFunc(append(namedByHooks(u, dirs), namedByCommands(u.Reads())...), func(path string) bool {
 		isAround := slices.ContainsFunc(dirs, func(dir string) bool { return util.Within(path, dir) })
 		return isAround || top == "" || !util.Within(top, path) || !util.IsDir(path)
 	})
