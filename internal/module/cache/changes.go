@@ -19,8 +19,9 @@ import (
 type Editor string
 
 const (
-	// Terraform is Terraform with its providers and provisioners.
+	// Terraform is Terraform with its providers and provisioners, and Planner the same while it makes a plan.
 	Terraform Editor = "terraform"
+	Planner   Editor = "plan"
 	// fetchHooks are the hooks of init-from-module. Their changes end at the next fetch.
 	fetchHooks Editor = "fetch"
 	// earlierHooks are whatever changed a cache while Terragrunt used it, and hooks that have run again on a file
@@ -117,9 +118,7 @@ func changesIn(root string, copies map[string]copied, by Editor) map[string]copi
 		if err != nil || now.isAs(old) || new(guard).kindOf(file) != ordinary {
 			continue
 		}
-		if !slices.Contains(now.By, by) {
-			now.By = append(slices.Clone(now.By), by)
-		}
+		now.By = append(slices.DeleteFunc(slices.Clone(now.By), func(editor Editor) bool { return editor == by }), by)
 		changes[name] = now
 	}
 	return changes
@@ -130,7 +129,7 @@ func (s *Seen) EditingHooks(root string) []Editor {
 	var hooks []Editor
 	for _, c := range s.in(root) {
 		for _, by := range c.By {
-			if by != Terraform && by != fetchHooks && !slices.Contains(hooks, by) {
+			if by != Terraform && by != Planner && by != fetchHooks && !slices.Contains(hooks, by) {
 				hooks = append(hooks, by)
 			}
 		}

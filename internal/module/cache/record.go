@@ -45,7 +45,7 @@ type copied struct {
 	// Content and Mode are what we last saw there. Both are zero if an editor removed it.
 	Content content
 	Mode    fs.FileMode
-	// By has the editors that have changed the copy.
+	// By has the editors that have changed the copy, in the order of their latest changes.
 	By []Editor
 	// Outdated says that what lies there is generated, or a change that has been undone, and yields to the origin.
 	Outdated bool

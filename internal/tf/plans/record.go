@@ -59,6 +59,13 @@ type Mock struct {
 	Digest string `json:"digest"`
 }
 
+// Build notes a file of the source or the unit that a hook had changed in the cache when a plan was made.
+type Build struct {
+	// Hook identifies the last hook that had, and Origin is the digest of the file that was copied there.
+	Hook   string `json:"hook"`
+	Origin string `json:"origin"`
+}
+
 // Record says how a saved plan was made. It must hold no absolute path, so that it can move to another checkout.
 type Record struct {
 	FormatVersion int `json:"format_version"`
@@ -75,6 +82,8 @@ type Record struct {
 	Scope digest.Named `json:"scope,omitempty"`
 	// Mocks is keyed by the dependency's name.
 	Mocks map[string]Mock `json:"mocks,omitempty"`
+	// Built is keyed by the file's path in the cache.
+	Built map[string]Build `json:"built,omitempty"`
 	// NamesCheckout says that an input is a path in the temporary checkout of a git range, which is gone by the apply.
 	NamesCheckout bool `json:"names_checkout,omitempty"`
 	// Overridden names the inputs that the plan's own flags gave other values.

@@ -84,12 +84,7 @@ func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Option
 	composed, savedPlan := r.Unit.Arguments().Compose(typed)
 	// A plan of our own runs no after hook, so what those have made stays unless a before hook is about to run.
 	if !options.Own || len(r.Unit.HooksToRun(composed.Name).Before) > 0 {
-		keep := rundir.KeepAll
-		// The other commands may come between a plan and its apply.
-		if savedPlan == "" && slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, composed.Name) {
-			keep = rundir.KeepActive
-		}
-		if err := r.Dir.Undo(ctx, composed.Name, keep, false); err != nil {
+		if err := r.Dir.Undo(ctx, composed.Name, r.keptBy(composed.Name, savedPlan), false); err != nil {
 			return nil, err
 		}
 	}
@@ -104,6 +99,19 @@ func (r *Runner) start(ctx context.Context, typed tfargs.Command, options Option
 		}
 	}
 	return r.newCall(typed, options)
+}
+
+// keptBy returns how much of what others have changed in the cache a command leaves.
+func (r *Runner) keptBy(command, savedPlan string) rundir.Keep {
+	switch {
+	case savedPlan != "":
+		return rundir.KeepAll
+	case slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, command):
+		return rundir.KeepActive
+	case r.Unit.HasHooks(command) && r.Unit.Arguments().HasPlanToApply():
+		return rundir.KeepAll
+	}
+	return rundir.KeepOthers
 }
 
 // asRead returns the command as Terraform reads it, with the words of TF_CLI_ARGS.
@@ -189,7 +197,7 @@ func (c *call) lastLook(ctx context.Context, hooksRan bool) error {
 			return err
 		}
 	}
-	if err := cmp.Or(c.checkVariableFiles(), c.checkPlanState()); err != nil {
+	if err := cmp.Or(c.checkVariableFiles(), c.checkPlanState(), c.checkBuilt()); err != nil {
 		return err
 	}
 	if c.UsesBackend() && c.Name != "workspace" {
@@ -298,8 +306,12 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 	if slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import", "test", "fmt"}, c.Name) {
 		// These may write files, and may start a Terragrunt in this unit.
 		program.Env = c.runner.Dir.DuringUse(program.Env)
+		editor := cache.Terraform
+		if c.Name == "plan" {
+			editor = cache.Planner
+		}
 		defer func() {
-			if noteErr := c.runner.Dir.Note(ctx, cache.Terraform, false); noteErr != nil {
+			if noteErr := c.runner.Dir.Note(ctx, editor, false); noteErr != nil {
 				code, err = 0, errors.Join(err, noteErr)
 			}
 		}()

@@ -10,7 +10,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
-	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -189,7 +188,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 func (c *call) keptByInit(state *initState, automatic bool) rundir.Keep {
 	// Without the automatic init, no later command would put back what is kept now.
 	mayPrecedeApply := state.forSavedPlan ||
-		!automatic && !c.unit.Session.Settings.NoAutoInit && util.IsFile(datadir.LastPlanRecord(c.dataDir))
+		!automatic && !c.unit.Session.Settings.NoAutoInit && c.unit.Arguments().HasPlanToApply()
 	if mayPrecedeApply && !state.otherHooks {
 		return rundir.KeepAll
 	}

@@ -40,6 +40,7 @@ func (r *Runner) Record(file string, result Result) plans.Record {
 	record := plans.Record{
 		Maker: MakerOf(r.Unit.Unit, file), State: r.stateDigests(), Mocks: r.Mocks(), Overridden: result.Overridden,
 		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt, Scope: result.Scope,
+		Built: r.Dir.Built(),
 	}
 	for _, denied := range result.Denied {
 		address := plans.ShowAddress(denied.Address, r.Unit.Log.Secrets())

@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -66,6 +67,24 @@ func (c *call) checkNamesake() error {
 		return err
 	}
 	return cache.TwoPlansError(name, other, c.savedPlan)
+}
+
+// checkBuilt refuses a saved plan if something has undone what a hook built for it in this cache. In another cache, or
+// after an edit of the origin, the user may mean to do without, and gets a warning.
+func (c *call) checkBuilt() error {
+	if c.record == nil {
+		return nil
+	}
+	undone, outdated := c.runner.Dir.Lost(c.record.Built)
+	if len(undone) > 0 && c.unit.Arguments().IsLastPlan(c.savedPlan) {
+		return steps.Final(refusal("the plan %s is not applied to %s, since what a hook had built for it has been undone, "+
+			"as by an init with hooks: %s; plan again", c.savedPlan, c.unit.Dir, strings.Join(undone, ", ")))
+	}
+	if lost := slices.Concat(undone, outdated); len(lost) > 0 {
+		c.unit.Log.Warnf("A hook changed these files for the plan %s, and this cache does not have its changes: %s; "+
+			"if the apply needs them, add \"apply\" to the hook's commands", c.savedPlan, strings.Join(lost, ", "))
+	}
+	return nil
 }
 
 // neededAgain returns the variables that Terraform needs beside a saved plan: the ephemeral ones, which no plan holds,

@@ -173,6 +173,11 @@ func (a Arguments) LastRecord(file string) (*plans.Record, error) {
 	return plans.ReadRecordAt(datadir.LastPlanRecord(a.DataDir("apply")), file)
 }
 
+// HasPlanToApply reports whether there is such a plan, which has not been applied yet.
+func (a Arguments) HasPlanToApply() bool {
+	return util.IsFile(datadir.LastPlanRecord(a.DataDir("apply")))
+}
+
 // IsLastPlan reports whether an operand names that plan.
 func (a Arguments) IsLastPlan(operand string) bool {
 	record, _ := a.LastRecord(a.find(operand)) // One that cannot be read proves nothing.

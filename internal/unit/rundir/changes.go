@@ -31,7 +31,7 @@ func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), erro
 // Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
 // hasSetupLock says that the caller holds that lock.
 func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
-	if !d.InCache {
+	if !d.InCache || len(names) == 0 {
 		return nil
 	}
 	block := d.Unit.Terraform()
@@ -51,8 +51,8 @@ const (
 	KeepActive Keep = iota
 	// KeepOthers does so for hooks that are turned off or gone too.
 	KeepOthers
-	// KeepAll does not even put back a file that holds such a change beside that of a hook which is about to run. It is
-	// for the commands from a plan to its apply, which must not lose what was built for that plan.
+	// KeepAll does not even put back a file that holds a change of another hook, or of a plan, beside that of a hook
+	// which is about to run. It is for the commands from a saved plan to its apply, which must not lose what was built.
 	KeepAll
 )
 
@@ -71,7 +71,7 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 	}
 	var how filling
 	if keep == KeepAll {
-		how.kept = []cache.Editor{cache.Terraform}
+		how.kept = []cache.Editor{cache.Planner}
 	}
 	// A file that is put back has the init hooks run again, unless the automatic init is off.
 	ofInit := cache.Hooks(steps.HooksOf(block, "init").Keys())

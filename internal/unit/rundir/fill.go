@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -170,7 +171,7 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 			return err
 		}
 		if d.hasInitHooks() && d.needsGenerating() {
-			if err := cache.RequireInit(d.Run); err != nil {
+			if err := cache.SuggestInit(d.Run); err != nil {
 				return err
 			}
 		}
@@ -182,12 +183,33 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 		return fmt.Errorf("%s: %w", d.Unit.File, err)
 	}
 	d.neverSettles = how.isAlone && d.needsGenerating()
-	return nil
+	return d.Recopy(ctx, d.copiesOfGenerated(), true)
+}
+
+// copiesOfGenerated returns the names of the files that are generated into the unit's folder and were copied from there
+// before that, as an earlier run had left them.
+func (d *Dir) copiesOfGenerated() []string {
+	var names []string
+	for _, file := range absolute(d.Run, d.files) {
+		name := util.Rel(d.Unit.Dir, file)
+		if d.InCache && !util.Within(d.Root, file) && util.IsFile(filepath.Join(d.Run, name)) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (d *Dir) hasInitHooks() bool {
 	hooks := steps.HooksOf(d.Unit.Terraform(), "init")
 	return len(hooks.Before)+len(hooks.After) > 0
+}
+
+// mayPrecedeApply reports whether what a cache holds may be needed by the apply of a plan that Terragrunt has saved.
+// Hooks that prepare the folder could not run on files which they have changed before, so with those only an apply may.
+func (d *Dir) mayPrecedeApply() bool {
+	u := d.Unit
+	isBetween := slices.Contains([]string{"init", "show", "output"}, u.Purpose.Command)
+	return u.Purpose.Command == "apply" || isBetween && !u.HasHooks(u.Purpose.Command, "init", steps.Fetch)
 }
 
 // claimUpdate reports whether --source-update is to be applied to the folder now. It is so once a session, and not
@@ -224,7 +246,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
-		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
+		Seen: &d.seen, Hooks: hooks, MayApplyPlan: d.mayPrecedeApply(), MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
 		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
