@@ -59,8 +59,7 @@ func (c *call) readInitState() (*initState, error) {
 			state.needs.Fingerprint = digest.Of([]byte(state.needs.Fingerprint + given))
 		}
 	}
-	// A unit whose state alone is wanted may lack outputs that its hooks use, and has no use for their work.
-	heedsHooks := !u.Purpose.AsDependency && !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
+	heedsHooks := !u.HooksNeedOutputs("init") && !u.Session.Settings.NoHooks
 	// Running them again would put back the files that a saved plan is to be applied with.
 	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan) ||
 		c.Name == "show" && slices.ContainsFunc(c.Operands(), arguments.IsLastPlan)
@@ -69,12 +68,14 @@ func (c *call) readInitState() (*initState, error) {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs
-		if len(last.Hooks.Mocks) > 0 {
+		// A unit whose state alone is wanted may not have read its own dependencies.
+		if len(last.Hooks.Mocks) > 0 && !u.Purpose.AsDependency {
 			outputs, _ := u.OutputDigests()
 			state.otherHooks = state.otherHooks || outputs.Outdates(last.Hooks.Mocks)
 		}
 	}
-	if heedsHooks && c.runner.Dir.InCache && u.HasHooks("init") && cache.InitHooksRanForOther(c.dir, c.dataDir) {
+	heedsDataDir := heedsHooks && !u.Purpose.AsDependency && c.runner.Dir.InCache
+	if heedsDataDir && u.HasHooks("init") && cache.InitHooksRanForOther(c.dir, c.dataDir) {
 		state.otherHooks = true
 	}
 	state.configured = initrecord.Configured{

@@ -70,7 +70,7 @@ func (r *Reader) checkLackedBucket(dependent *load.Unit, file string) error {
 	found, _ := r.noBuckets.Load(file)
 	lacked, isLacked := found.(lackedBucket)
 	purpose, own := dependent.Purpose, unitstate.BucketName(dependent)
-	if !isLacked || !purpose.ChangesState() || own == lacked.name || r.Session.Settings.Legacy.BootstrapsUnasked ||
+	if !isLacked || !purpose.ChangesState() || own == lacked.name ||
 		purpose.Many && tfargs.Parse(purpose.Args).Destroys(dependent.Env) {
 		return nil
 	}

@@ -3,7 +3,6 @@ package outputs
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -67,14 +66,11 @@ func (r *Reader) planForNulls(
 	if u.Load() != nil || u.UsesMocks() || len(steps.HooksOf(u.Terraform(), "plan").Before) > 0 {
 		return none, nil
 	}
-	if !plansAsItApplies(u.Arguments()) {
-		return none, nil
-	}
 	dir, err := r.prepare(ctx, u)
 	if err != nil {
 		return none, err
 	}
-	if module, err := dir.Module(); err != nil || allInState(module) {
+	if module, err := dir.Module(); err != nil || allInState(module) || !plansAsItApplies(u.Arguments(), module) {
 		return none, err
 	}
 	u.Log.Infof("Planning this unit, to tell whether an output that its state lacks is null")
@@ -83,18 +79,16 @@ func (r *Reader) planForNulls(
 }
 
 // plansAsItApplies reports whether extra_arguments give a plan the variables that they give an apply.
-func plansAsItApplies(arguments load.Arguments) bool {
+func plansAsItApplies(arguments load.Arguments, module *tfcode.Module) bool {
 	plan, apply := arguments.Of("plan"), arguments.Of("apply")
 	for _, flag := range []string{"var", "var-file"} {
 		if !slices.Equal(plan.Values(flag), apply.Values(flag)) {
 			return false
 		}
 	}
-	ofPlan := arguments.Env("plan")
-	for name, value := range arguments.Env("apply") {
-		if strings.HasPrefix(name, tfargs.VariablePrefix) && ofPlan[name] != value {
-			return false
-		}
-	}
-	return true
+	ofPlan, ofApply := arguments.Env("plan"), arguments.Env("apply")
+	return !slices.ContainsFunc(module.Variables, func(variable tfcode.Variable) bool {
+		name := tfargs.VariablePrefix + variable.Name
+		return ofPlan[name] != ofApply[name]
+	})
 }

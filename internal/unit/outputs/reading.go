@@ -20,10 +20,14 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // stateParts are all parts of a configuration but the inputs, which its state does not depend on.
 const stateParts = eval.All &^ eval.Inputs
+
+// unsavedStateName is the file to which Terraform writes a state that its backend has not taken.
+const unsavedStateName = "errored.tfstate"
 
 // reading is the reading of one unit's state.
 type reading struct {
@@ -117,6 +121,10 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	// Terraform takes a local state that a full disk or a crash has left empty for no state.
 	if file := unitstate.Location(u, tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
 		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
+	}
+	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); state.Version.Lineage == "" && util.IsFile(file) {
+		return fmt.Errorf("an apply could not store its state, and has left it in %s; store it with "+
+			"`terragrunt state push %s` in that unit, or delete the file", file, unsavedStateName)
 	}
 	return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, module, state))
 }
