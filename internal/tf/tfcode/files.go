@@ -45,6 +45,9 @@ func IsVarFile(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
 }
 
+// IsLoaded reports whether a name is that of a file of code or of variables, whose content a saved plan holds.
+func IsLoaded(name string) bool { return IsCodeFile(name) || IsVarFile(name) }
+
 // HasCode reports whether dir itself holds a file of Terraform code.
 func HasCode(dir string) bool {
 	entries, _ := os.ReadDir(dir) // What cannot be listed holds no usable code.

@@ -167,7 +167,7 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 		in.vague = true
 	case computed && (start == "" || path.Dir(start) == "/"):
 		// With no folder to go by, whatever a variable or a local names counts.
-		in.vague = true
+		in.vague, in.openEnded = true, append(in.openEnded, in.root)
 		for _, named := range in.allStrings() {
 			reads = append(reads, in.existing(util.Abs(in.root, named), filepath.IsAbs(named) || leadsUp(named))...)
 		}

@@ -76,9 +76,11 @@ func volatileCalls(file *hcl.File) []string {
 	return names
 }
 
-var upwardWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.\.(?:/[^\s"'$;)*]*[$*]?|")`) })
+var upwardWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.\.(?:/[^\s"'$;)*,\]{}]*[$*{]?|")`)
+})
 
-// upwardWords returns all that looks like a path with "..", also within a longer string such as a command. One whose
+// upwardWords returns all that looks like a path with "..", also within a command or a row of data. One whose
 // end is computed is cut to its folder.
 func upwardWords(src []byte) []string {
 	if !bytes.Contains(src, []byte("..")) {
@@ -87,11 +89,11 @@ func upwardWords(src []byte) []string {
 	var words []string
 	for _, match := range upwardWord().FindAllIndex(src, -1) {
 		word := strings.TrimSuffix(string(src[match[0]:match[1]]), `"`)
-		if strings.ContainsAny(word, "$*") {
+		if strings.ContainsAny(word, "$*{") {
 			word = path.Dir(word)
 		}
 		// The end of "and so on..." or of a sentence is none.
-		if match[0] == 0 || strings.ContainsRune("/\"' =", rune(src[match[0]-1])) {
+		if match[0] == 0 || strings.ContainsRune("/\"' =,;[\t\n", rune(src[match[0]-1])) {
 			words = append(words, word)
 		}
 	}

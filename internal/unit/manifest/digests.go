@@ -113,7 +113,7 @@ func addFolder(files map[string]string, dir, name, downloadDir string) {
 				return filepath.SkipDir
 			}
 		case strings.HasPrefix(base, ".") || base == command.DebugFile:
-		case (tfcode.IsCodeFile(base) || tfcode.IsVarFile(base)) && filepath.Dir(path) == dir:
+		case tfcode.IsLoaded(base) && filepath.Dir(path) == dir:
 			files[codeKind+name+"/"+base] = path
 		case !isByproduct(base):
 			files[assetKind+name+"/"+util.Rel(dir, path)] = path

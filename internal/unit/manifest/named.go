@@ -36,13 +36,18 @@ func namedByCommands(reads eval.Reads) []string {
 	return paths
 }
 
-// NamedFolders returns the folders that a unit's hooks and calls of run_cmd name in its repository, but for those around
-// the unit or its module. A program may as well write there, so only their committed files can count.
+// NamedFolders returns the folders that a unit's hooks and calls of run_cmd name in its repository, but for those
+// around the unit or its module. A program may as well write there, so only their committed files can count.
 func NamedFolders(u *load.Unit) []string {
 	address, _ := u.Source() // A source that cannot be worked out has no folder.
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
 	top, _ := gitrepo.Root(u.Dir)
-	return slices.DeleteFunc(append(namedByHooks(u, dirs), namedByCommands(u.Reads())...), func(path string) bool {
+	// A folder in which run_cmd names a file is only where that script lies.
+	files := NamedByCommands(u.Reads())
+	ofCommands := slices.DeleteFunc(namedByCommands(u.Reads()), func(dir string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return util.Within(dir, file) })
+	})
+	return slices.DeleteFunc(append(namedByHooks(u, dirs), ofCommands...), func(path string) bool {
 		isAround := slices.ContainsFunc(dirs, func(dir string) bool { return util.Within(path, dir) })
 		return isAround || top == "" || !util.Within(top, path) || !util.IsDir(path)
 	})
