@@ -2,6 +2,7 @@ package cache
 
 import (
 	"encoding/hex"
+	"maps"
 	"path"
 	"slices"
 
@@ -16,29 +17,34 @@ import (
 func (s *Seen) BuiltBy(root string, hooks []Editor) map[string]plans.Build {
 	built := map[string]plans.Build{}
 	for name, c := range s.in(root) {
-		if base := path.Base(name); c.Content.Sum == "" || tfcode.IsCodeFile(base) || tfcode.IsVarFile(base) {
+		if c.Content.Sum == "" || tfcode.IsLoaded(path.Base(name)) {
 			continue
 		}
 		for _, by := range c.By {
 			if slices.Contains(hooks, by) {
-				built[name] = plans.Build{Hook: string(by), Origin: hex.EncodeToString([]byte(c.Of))}
+				built[name] = plans.Build{Hook: string(by), Origin: c.originText()}
 			}
 		}
 	}
 	return built
 }
 
-// Holds reports whether a copy in root is as a build has left it, or as Terraform or one of these hooks has since.
-func (s *Seen) Holds(root, name string, build plans.Build, hooks []Editor) bool {
-	by := s.in(root)[name].By
-	if len(by) > 1 && by[len(by)-1] == earlierHooks {
-		by = by[:len(by)-1]
+// Lost returns the names of the built copies in root that have been put back, and of those that are in doubt: their
+// origin has changed, or one of the hooks that may overwrite them has come last.
+func (s *Seen) Lost(root string, built map[string]plans.Build, overwriting []Editor) (undone, doubtful []string) {
+	for _, name := range slices.Sorted(maps.Keys(built)) {
+		c, hook := s.in(root)[name], Editor(built[name].Hook)
+		at := slices.Index(c.By, hook)
+		switch {
+		case c.originText() != built[name].Origin:
+			doubtful = append(doubtful, name)
+		case at < 0 && !slices.Contains(c.By, earlierHooks):
+			undone = append(undone, name)
+		case slices.ContainsFunc(c.By[at+1:], func(by Editor) bool { return slices.Contains(overwriting, by) }):
+			doubtful = append(doubtful, name)
+		}
 	}
-	allowed := append([]Editor{Editor(build.Hook), Terraform, Planner, earlierHooks}, hooks...)
-	return len(by) > 0 && slices.Contains(allowed, by[len(by)-1])
+	return undone, doubtful
 }
 
-// HasOrigin reports whether a copy in root is of the file that a build started from.
-func (s *Seen) HasOrigin(root, name string, build plans.Build) bool {
-	return hex.EncodeToString([]byte(s.in(root)[name].Of)) == build.Origin
-}
+func (c copied) originText() string { return hex.EncodeToString([]byte(c.Of)) }

@@ -19,9 +19,10 @@ import (
 type Editor string
 
 const (
-	// Terraform is Terraform with its providers and provisioners, and Planner the same while it makes a plan.
+	// Terraform is Terraform with its providers and provisioners.
 	Terraform Editor = "terraform"
-	Planner   Editor = "plan"
+	// Planner is the same while it makes a plan.
+	Planner Editor = "plan"
 	// fetchHooks are the hooks of init-from-module. Their changes end at the next fetch.
 	fetchHooks Editor = "fetch"
 	// earlierHooks are whatever changed a cache while Terragrunt used it, and hooks that have run again on a file

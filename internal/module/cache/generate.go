@@ -100,8 +100,25 @@ func Generate(root, runDir string, files []File) error {
 
 // NeedsGenerating reports whether Generate would change a file. It is false if Generate would fail.
 func NeedsGenerating(root, runDir string, files []File) bool {
+	return len(ToGenerate(root, runDir, files)) > 0
+}
+
+// ToGenerate returns the base names of the files that Generate would change.
+func ToGenerate(root, runDir string, files []File) []string {
 	g, err := decide(root, runDir, files)
-	return err == nil && (len(g.ledger.others(g.outcomes)) > 0 || slices.ContainsFunc(g.outcomes, outcome.differs))
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, name := range g.ledger.others(g.outcomes) {
+		names = append(names, filepath.Base(name))
+	}
+	for _, o := range g.outcomes {
+		if o.differs() {
+			names = append(names, filepath.Base(o.path))
+		}
+	}
+	return names
 }
 
 // IsGenerated reports whether Generate would succeed and have nothing to do.

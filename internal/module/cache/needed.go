@@ -68,6 +68,17 @@ func (s *syncer) lostCode() []string {
 	return lost
 }
 
+// hasLeftUnit reports whether a file that Terraform loads has been taken out of the unit. It may have covered one that
+// a hook had written or deleted.
+func (s *syncer) hasLeftUnit() bool {
+	for name := range s.saved.Unit {
+		if _, isThere := s.current.Unit[name]; !isThere && tfcode.IsLoaded(path.Base(name)) {
+			return true
+		}
+	}
+	return false
+}
+
 // concernsInitHooks reports whether those have to run again now that a copy has been replaced. Configuration and
 // variable files count only if an editor had changed them.
 func (s *syncer) concernsInitHooks(name string, old copied) bool {

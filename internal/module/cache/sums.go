@@ -64,7 +64,7 @@ func (s *Sums) Of(ctx context.Context, req SumsRequest) (map[string]string, erro
 // IsWrittenByRuns reports whether a file is a state, a receipt, a saved plan, a lock file, or goes with one of those.
 func IsWrittenByRuns(file string) bool {
 	name := filepath.Base(file)
-	if tfcode.IsCodeFile(name) || tfcode.IsVarFile(name) || strings.HasSuffix(name, ".hcl") {
+	if tfcode.IsLoaded(name) || strings.HasSuffix(name, ".hcl") {
 		return name == lockFileName
 	}
 	return isBookkeeping(name) || plans.PlanOf(name) != name || name == plans.ChangeSetName ||

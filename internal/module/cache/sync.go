@@ -143,7 +143,7 @@ func (s *syncer) refresh(ctx context.Context) error {
 	for _, name := range lost {
 		s.current.Copies[name] = copied{}
 	}
-	if len(lost) > 0 || s.hasLocalChanges(func(string) bool { return true }) {
+	if len(lost) > 0 || s.hasLocalChanges(func(string) bool { return true }) || len(s.Hooks.Keys) > 0 && s.hasLeftUnit() {
 		return errFetchNeeded
 	}
 	if err := s.copy(ctx, s.localDir, false); err != nil {
@@ -256,7 +256,7 @@ func (s *syncer) afterCopy(c *copier) error {
 
 // askForInitHooks has the init hooks run again if the copy has changed a file that concerns them.
 func (s *syncer) askForInitHooks(c *copier) error {
-	isConcerned := false
+	isConcerned := s.HasInitHooks && s.hasLeftUnit()
 	for name := range c.replaced {
 		if s.HasInitHooks && s.concernsInitHooks(name, c.old[name]) {
 			if c.old[name].By != nil {

@@ -239,8 +239,8 @@ func (s *syncer) listedAsCopied(ctx context.Context, manifests []string) []strin
 
 // isLoadedBy reports whether Terraform would read a file of this name by itself, beside those of the layout.
 func isLoadedBy(l layout, name string) bool {
-	dir, base := path.Dir(name), path.Base(name)
-	return (tfcode.IsCodeFile(base) || tfcode.IsVarFile(base)) && (dir == "." || l.has(dir))
+	dir := path.Dir(name)
+	return tfcode.IsLoaded(path.Base(name)) && (dir == "." || l.has(dir))
 }
 
 // setAside moves a file out of Terraform's sight, when nothing tells whether it has left the source or a hook wrote it.

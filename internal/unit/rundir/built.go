@@ -1,9 +1,6 @@
 package rundir
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -18,19 +15,10 @@ func (d *Dir) Built() map[string]plans.Build {
 	return d.seen.BuiltBy(d.Root, cache.Hooks(before))
 }
 
-// Lost returns the names of those that are no longer as the hooks of a plan or an apply have left them. A file is
-// outdated, not undone, if its origin has changed since.
-func (d *Dir) Lost(built map[string]plans.Build) (undone, outdated []string) {
-	block := d.Unit.Terraform()
-	hooks := cache.Hooks(slices.Concat(steps.HooksOf(block, "plan").Keys(), steps.HooksOf(block, "apply").Keys()))
-	for _, name := range slices.Sorted(maps.Keys(built)) {
-		switch {
-		case !d.InCache || d.seen.Holds(d.Root, name, built[name], hooks):
-		case d.seen.HasOrigin(d.Root, name, built[name]):
-			undone = append(undone, name)
-		default:
-			outdated = append(outdated, name)
-		}
+// Lost returns the names of those that have been put back since, and of those that may have been changed otherwise.
+func (d *Dir) Lost(built map[string]plans.Build) (undone, doubtful []string) {
+	if !d.InCache || len(built) == 0 {
+		return nil, nil
 	}
-	return undone, outdated
+	return d.seen.Lost(d.Root, built, cache.Hooks(steps.HooksOf(d.Unit.Terraform(), "init").Keys()))
 }

@@ -170,10 +170,8 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 		if err := d.sync(ctx, how); err != nil {
 			return err
 		}
-		if d.hasInitHooks() && d.needsGenerating() {
-			if err := cache.SuggestInit(d.Run); err != nil {
-				return err
-			}
+		if err := d.askForInitHooks(); err != nil {
+			return err
 		}
 	}
 	if how.isGenerated && !d.seen.Changed {
@@ -199,17 +197,25 @@ func (d *Dir) copiesOfGenerated() []string {
 	return names
 }
 
+// askForInitHooks has those run again if a file is about to be generated. The apply of a saved plan can do without them
+// for a file whose content the plan holds.
+func (d *Dir) askForInitHooks() error {
+	if !d.hasInitHooks() {
+		return nil
+	}
+	names := cache.ToGenerate(d.Root, d.Run, d.files)
+	switch {
+	case slices.ContainsFunc(names, func(name string) bool { return !tfcode.IsLoaded(name) }):
+		return cache.RequireInit(d.Run)
+	case len(names) > 0:
+		return cache.SuggestInit(d.Run)
+	}
+	return nil
+}
+
 func (d *Dir) hasInitHooks() bool {
 	hooks := steps.HooksOf(d.Unit.Terraform(), "init")
 	return len(hooks.Before)+len(hooks.After) > 0
-}
-
-// mayPrecedeApply reports whether what a cache holds may be needed by the apply of a plan that Terragrunt has saved.
-// Hooks that prepare the folder could not run on files which they have changed before, so with those only an apply may.
-func (d *Dir) mayPrecedeApply() bool {
-	u := d.Unit
-	isBetween := slices.Contains([]string{"init", "show", "output"}, u.Purpose.Command)
-	return u.Purpose.Command == "apply" || isBetween && !u.HasHooks(u.Purpose.Command, "init", steps.Fetch)
 }
 
 // claimUpdate reports whether --source-update is to be applied to the folder now. It is so once a session, and not
@@ -246,7 +252,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
-		Seen: &d.seen, Hooks: hooks, MayApplyPlan: d.mayPrecedeApply(), MaySelect: u.Purpose.Command == "workspace",
+		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
 		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
