@@ -55,14 +55,19 @@ func (s *starter) load(ctx context.Context, j job) (*load.Ready, error) {
 	return nil, errNothingToDestroy
 }
 
-// beforeCommand keeps a failure on the way to a command from passing for a plan's changes, also where it is
-// extra_arguments that ask for -detailed-exitcode.
+// beforeCommand keeps a failure on the way to a command from passing for a plan's changes or, if it is ignored, for a
+// plan's result.
 func beforeCommand(u *load.Unit, j job, err error) error {
 	if err == nil || u.Config == nil {
 		return err
 	}
-	command, _ := u.Arguments().Compose(j.command)
-	if command.WithEnv(u.Arguments().Env(command.Name)).Has("detailed-exitcode") {
+	if ignored, ok := errors.AsType[load.IgnoredError](err); ok {
+		if ignored.Code, err = command.LeftUndone(u, j.command); err != nil {
+			return err
+		}
+		return ignored
+	}
+	if u.Arguments().AsRead(j.command).Has("detailed-exitcode") {
 		return steps.NotChanges(err)
 	}
 	return err

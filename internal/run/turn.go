@@ -54,10 +54,7 @@ func (r *run) work(ctx context.Context, t *schedule.Task, action action) (result
 	case errors.Is(err, errNothingToDestroy):
 		return result, nil
 	case isIgnored:
-		result.Ignored = ignored.Block
-		if detailed {
-			result.Code = 1
-		}
+		result.Ignored, result.Code = ignored.Block, ignored.Code
 		return result, nil
 	case detailed:
 		return result, steps.NotChanges(err)

@@ -253,7 +253,7 @@ func (c *call) check() (err error) {
 		return err
 	}
 	if operands := c.Operands(); c.Name == "show" && len(operands) == 1 {
-		if err := cache.CheckPlan(c.runner.Dir.Place.Place, c.unit.Dir, util.Abs(c.dir, operands[0])); err != nil {
+		if err := c.checkIsOnePlan(util.Abs(c.dir, operands[0])); err != nil {
 			return err
 		}
 	}
@@ -335,6 +335,10 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		// A provider may quote a value in its error, which goes on into summaries and reports.
 		c.unit.Log.Secrets().Add(c.sensitiveValues()...)
 		failed.Path = strings.TrimSpace(binary.Name + " " + c.Name + " " + c.Sub)
+		if failed.WasKilled() {
+			// It may have made resources that its state lacks.
+			return 0, steps.Final(err)
+		}
 		if c.spent {
 			return 0, err
 		}

@@ -128,20 +128,31 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 	if handling.Ignored != nil {
 		result.Declared = nil
 	}
-	if handling.Ignored != nil && !succeeded && typed.Name == "plan" && !options.Own {
-		// The command counts as a success, so an older plan of that name would be taken for its result.
-		file := r.Unit.Arguments().PlanTarget(typed)
-		if info, statErr := os.Lstat(file); statErr == nil && info.Mode().IsRegular() {
-			err = errors.Join(err, plans.Remove(file))
-		}
+	if handling.Ignored != nil && !succeeded && !options.Own {
+		var undoneErr error
+		result.Code, undoneErr = LeftUndone(r.Unit.Unit, typed)
+		err = errors.Join(err, undoneErr)
 	}
-	if !detailed {
-		return result, err
+	if detailed {
+		return result, steps.NotChanges(err)
 	}
-	if handling.Ignored != nil && !succeeded {
-		result.Code = 1
+	return result, err
+}
+
+// LeftUndone is for a command that an ignored failure has kept from succeeding, and returns its Code. The command
+// counts as a success, so an older plan at its -out is removed, which would be taken for its result.
+func LeftUndone(u *load.Unit, typed tfargs.Command) (code int, err error) {
+	if u.Arguments().AsRead(typed).Has("detailed-exitcode") {
+		code = 1
 	}
-	return result, steps.NotChanges(err)
+	if typed.Name != "plan" {
+		return code, nil
+	}
+	file := u.Arguments().PlanTarget(typed)
+	if info, statErr := os.Lstat(file); statErr == nil && info.Mode().IsRegular() {
+		err = plans.Remove(file)
+	}
+	return code, err
 }
 
 // HasStateIn reports whether the unit's state is a local file that moves with a folder around it.

@@ -26,10 +26,7 @@ import (
 // checkSavedPlan refuses a saved plan that is not this unit's to apply, and gives the call the variables that go with
 // it. The record is nil if the plan has none.
 func (c *call) checkSavedPlan() (*plans.Record, error) {
-	if err := cache.CheckPlan(c.runner.Dir.Place.Place, c.unit.Dir, c.savedPlan); err != nil {
-		return nil, err
-	}
-	if err := c.checkNamesake(); err != nil {
+	if err := c.checkIsOnePlan(c.savedPlan); err != nil {
 		return nil, err
 	}
 	record, err := RecordOf(c.unit.Unit, c.savedPlan)
@@ -55,33 +52,37 @@ func RecordOf(u *load.Unit, file string) (*plans.Record, error) {
 	return u.Arguments().LastRecord(file)
 }
 
-// checkNamesake refuses a plan of the run folder while the shell's folder has another of that name, for this unit.
-func (c *call) checkNamesake() error {
-	name, shellDir := util.Rel(c.dir, c.savedPlan), c.unit.Arguments().ShellDir
+// checkIsOnePlan refuses a plan of the run folder while the unit's folder or the shell's has another of that name,
+// which may be the one that is meant.
+func (c *call) checkIsOnePlan(file string) error {
+	if err := cache.CheckPlan(c.runner.Dir.Place.Place, c.unit.Dir, file); err != nil {
+		return err
+	}
+	name, shellDir := util.Rel(c.dir, file), c.unit.Arguments().ShellDir
 	other := util.Abs(shellDir, name)
 	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !IsMadeBy(c.unit.Unit, other) {
 		return nil
 	}
-	own, _ := fsread.File(c.savedPlan) // Terraform reports a plan that cannot be read.
+	own, _ := fsread.File(file) // Terraform reports a plan that cannot be read.
 	if text, err := fsread.File(other); err != nil || bytes.Equal(own, text) {
 		return err
 	}
-	return cache.TwoPlansError(name, other, c.savedPlan)
+	return cache.TwoPlansError(name, other, file)
 }
 
-// checkBuilt refuses a saved plan if something has undone what a hook built for it in this cache. In another cache, or
-// after an edit of the origin, the user may mean to do without, and gets a warning.
+// checkBuilt refuses a saved plan if a file that a hook built for it has been put back in this cache. Where the build
+// is only in doubt, the user may mean to do without it, and gets a warning.
 func (c *call) checkBuilt() error {
 	if c.record == nil {
 		return nil
 	}
-	undone, outdated := c.runner.Dir.Lost(c.record.Built)
+	undone, doubtful := c.runner.Dir.Lost(c.record.Built)
 	if len(undone) > 0 && c.unit.Arguments().IsLastPlan(c.savedPlan) {
 		return steps.Final(refusal("the plan %s is not applied to %s, since what a hook had built for it has been undone, "+
 			"as by an init with hooks: %s; plan again", c.savedPlan, c.unit.Dir, strings.Join(undone, ", ")))
 	}
-	if lost := slices.Concat(undone, outdated); len(lost) > 0 {
-		c.unit.Log.Warnf("A hook changed these files for the plan %s, and this cache does not have its changes: %s; "+
+	if lost := slices.Concat(undone, doubtful); len(lost) > 0 {
+		c.unit.Log.Warnf("A hook changed these files for the plan %s, and this cache may lack its changes: %s; "+
 			"if the apply needs them, add \"apply\" to the hook's commands", c.savedPlan, strings.Join(lost, ", "))
 	}
 	return nil

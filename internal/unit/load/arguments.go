@@ -184,10 +184,15 @@ func (a Arguments) IsLastPlan(operand string) bool {
 	return record != nil
 }
 
+// AsRead returns a typed command as Terraform will read it: with extra_arguments and the words of TF_CLI_ARGS.
+func (a Arguments) AsRead(typed tfargs.Command) tfargs.Command {
+	command, _ := a.Compose(typed)
+	return command.WithEnv(a.Env(command.Name))
+}
+
 // PlanTarget returns the absolute path at which a plan command saves its plan, or "".
 func (a Arguments) PlanTarget(typed tfargs.Command) string {
-	command, _ := a.Compose(typed)
-	if file, _ := command.Value("out"); file != "" {
+	if file, _ := a.AsRead(typed).Value("out"); file != "" {
 		return util.Abs(a.RunDir, file)
 	}
 	return ""

@@ -20,7 +20,11 @@ import (
 var ErrSkipped = errors.New("the unit is skipped")
 
 // IgnoredError is the ErrSkipped of a failure that has been ignored.
-type IgnoredError struct{ Block *config.Ignore }
+type IgnoredError struct {
+	Block *config.Ignore
+	// Code is the exit code that the unit then gives.
+	Code int
+}
 
 func (IgnoredError) Error() string { return ErrSkipped.Error() }
 func (IgnoredError) Unwrap() error { return ErrSkipped }

@@ -21,6 +21,12 @@ type Failure struct {
 
 func (f *Failure) Unwrap() error { return f.ExitError }
 
+// WasKilled reports whether the program has died of a signal, or is a wrapper that reports a death by SIGKILL.
+func (f *Failure) WasKilled() bool {
+	const killedInShell = 137
+	return f.Signal != nil || f.Code == killedInShell
+}
+
 // failures returns every program that failed, in order.
 func failures(err error) []*Failure {
 	switch cause := err.(type) { //nolint:errorlint // This walks the tree of errors itself, to reach every failure.
