@@ -27,8 +27,8 @@ func documentLeaves(extension, text string) []string {
 		leaves = appendText(yamlLeaves(text), text)
 	}
 	for _, leaf := range leaves {
-		// A value is often a document of its own, as the values of a chart are.
-		if leaf != text && (strings.Contains(leaf, "\n") || strings.Contains(leaf, ": ")) {
+		// A value of several lines is often a document of its own, as the values of a chart are.
+		if leaf != text && strings.Contains(leaf, "\n") {
 			leaves = append(leaves, yamlLeaves(leaf)...)
 		}
 	}

@@ -211,7 +211,6 @@ func TestLeavesOfEveryShape(t *testing.T) {
 		{"a.env", "A=ab\nB=first\\nsecond\nC=\"comma\",\n", []string{"ab", "first\nsecond", "second", `"comma",`}},
 		{"a.ini", "[s]\na = `semi;colon`\nb = \"\"\"first\nsecond\"\"\"\n", []string{"semi;colon", "first\nsecond"}},
 		{"a.enc", "-----BEGIN-----\nQUJDREU=\n", []string{"QUJDREU="}},
-		{"a.yaml", `chart: "login: inner"`, []string{"login: inner", "inner"}},
 		{"a.yaml.enc", "a: [b, 'c''d']", []string{"b", "c'd"}},
 	} {
 		var secrets secret.Redactor
