@@ -87,7 +87,7 @@ func (c *child) signal(sig os.Signal) {
 	c.unwatch()
 	switch {
 	case c.ownGroup && sig == os.Interrupt:
-		_ = c.signalGroup(syscall.SIGINT)
+		interruptGroup(c.cmd.Process.Pid)
 	case c.orphaned.Load():
 		_ = c.signalGroup(syscall.SIGTERM)
 	case sig == syscall.SIGTERM:
