@@ -128,6 +128,7 @@ func (r *run) schedule(ctx context.Context, tasks []*schedule.Task) (*schedule.S
 	states := stateChecks{
 		tree: s.Tree(purpose), queue: r.queue, outputs: s.Outputs, members: r.members, jobs: r.jobs, finder: r.finder,
 		purpose: purpose, allowsShared: s.Settings.State.AllowShared, checkClaims: s.CheckStates,
+		leadsToApply: r.Plans.InPlaceOfApply,
 	}
 	states.spareStatesInUse(ctx, tasks)
 	units := ordering{

@@ -25,6 +25,8 @@ type stateChecks struct {
 	jobs    *jobs
 	finder  planFinder
 	purpose load.Purpose
+	// leadsToApply says that the run makes the plans of an apply, which may then leave some of its units out.
+	leadsToApply bool
 	// allowsShared is --allow-shared-state, and checkClaims returns an error if two units have claimed one state.
 	allowsShared bool
 	checkClaims  func() error
@@ -43,7 +45,7 @@ func (c stateChecks) check(ctx context.Context, units *schedule.Schedule) error 
 // claimStates refuses, before a run over many changes anything, two units with one state: those that run, and those
 // whose outputs they read. A state that cannot be located yet is claimed in its unit's turn.
 func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) error {
-	if !c.queue.Many || !c.jobs.typed.ChangesState() || c.allowsShared {
+	if !c.queue.Many || !c.jobs.typed.ChangesState() && !c.leadsToApply || c.allowsShared {
 		return nil
 	}
 	var nodes []*tree.Node
