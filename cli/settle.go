@@ -55,7 +55,7 @@ func checkUsage(inv *invocation.Invocation, command commands.Command) error {
 	case inv.Request.Plans.Propagate && terraform.Destroys(inv.Env):
 		return errors.New("--propagate cannot go with destroy or -destroy")
 	case len(inv.Request.Plans.Deny) > 0 && (terraform.Name == "apply" || terraform.Name == "destroy") &&
-		!inv.AppliesInRounds():
+		!inv.AppliesInRounds() && !deniesOnlyInPlans(inv, terraform):
 		return fmt.Errorf("--deny and TG_DENY are for plans, and this %s would not heed them; give them to the plan, or "+
 			"use apply --all --propagate", terraform.Name)
 	case inv.Request.ByUnit && (!inv.Many() || terraform.Name != "output"):
@@ -67,4 +67,11 @@ func checkUsage(inv *invocation.Invocation, command commands.Command) error {
 		}
 	}
 	return nil
+}
+
+// deniesOnlyInPlans reports whether TG_DENY is set, as for a whole pipeline, while the command applies only saved
+// plans. Those were checked when they were made.
+func deniesOnlyInPlans(inv *invocation.Invocation, terraform tfargs.Command) bool {
+	appliesSaved := len(terraform.Operands()) > 0 || inv.Many() && inv.Request.Plans.OutDir != ""
+	return inv.Env["TG_DENY"] != "" && terraform.Name == "apply" && appliesSaved
 }
