@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/stretchr/testify/assert"
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
@@ -326,4 +327,9 @@ func TestCredentialsOfARequest(t *testing.T) {
 	}
 	assert.Equal(t, []string{"curl", "-u", "***", "h"}, secret.Words([]string{"curl", "-u", "ci:hunter2", "h"}))
 	assert.Equal(t, "https://h/f?code=***&zipcode=1", secret.URL("https://h/f?code=abc&zipcode=1"))
+}
+
+func TestSecretWithAQuoteInFormattedCode(t *testing.T) {
+	line := hclwrite.Format([]byte(`pass = "Xk3-9+first"zw=88/q"`))
+	assert.NotRegexp(t, "first|zw|88", knowing(`Xk3-9+first"zw=88/q`).Text(string(line)))
 }

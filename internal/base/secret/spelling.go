@@ -28,7 +28,7 @@ func spellings(secret string) []string {
 		if !isSearchable(strings.TrimSpace(text)) {
 			continue
 		}
-		parts := append(insideBase64(text), asPath(text), asCode(text))
+		parts := append(insideBase64(text), asPath(text), asCode(text, ""), asCode(text, `"`))
 		if inJSON != text {
 			twice, _ := json.Marshal(inJSON) // As above.
 			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]))
@@ -68,11 +68,13 @@ func asPath(text string) string {
 	return strings.TrimLeft(path, ".~"+slashes)
 }
 
-// asCode returns text as it stands in a generated file once that is formatted, if its quotes were forgotten.
-func asCode(text string) string {
-	const name = "x = "
+// asCode returns text as it stands in a generated file once that is formatted, between a pair of quotes or none.
+// It then differs if its quotes were forgotten, or one of its own has ended them.
+func asCode(text, quote string) string {
+	start := "x = " + quote
 	if strings.Contains(text, "\n") {
 		return text
 	}
-	return strings.TrimPrefix(string(hclwrite.Format([]byte(name+text))), name)
+	formatted := strings.TrimPrefix(string(hclwrite.Format([]byte(start+text+quote))), start)
+	return strings.TrimSpace(strings.TrimSuffix(formatted, quote))
 }
