@@ -63,21 +63,25 @@ func (c *comparison) templates(ctx context.Context, in *checkout) map[string]boo
 	return templates
 }
 
-// markTemplates sets IsTemplate in the affected units of a checkout that stacks copy, and that no unit depends on.
-func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
+// markCopied sets IsCopied in the nodes of a checkout.
+func (c *comparison) markCopied(ctx context.Context, in *checkout) {
 	templates := c.templates(ctx, in)
-	// What a stack generates where it only lies as a template is one too.
-	isTemplate := func(node *tree.Node) bool {
-		return slices.ContainsFunc([]string{node.Dir, filepath.Join(c.top, node.Name())}, func(dir string) bool {
+	for _, node := range in.nodes {
+		// What a stack generates where it only lies as a template is one too.
+		node.IsCopied = slices.ContainsFunc([]string{node.Dir, filepath.Join(c.top, node.Name())}, func(dir string) bool {
 			return templates[dir] || generate.Above(dir, templates) != ""
 		})
 	}
+}
+
+// markTemplates sets IsTemplate in the affected units of a checkout that stacks copy, and that no unit depends on.
+func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
 	for _, node := range in.nodes {
-		if c.reasons[node] == nil || node.IsStack || !isTemplate(node) {
+		if c.reasons[node] == nil || node.IsStack || !node.IsCopied {
 			continue
 		}
 		node.IsTemplate = !slices.ContainsFunc(in.nodes, func(other *tree.Node) bool {
-			return !isTemplate(other) && slices.Contains(c.tree.Dependencies(ctx, other), node)
+			return !other.IsCopied && slices.Contains(c.tree.Dependencies(ctx, other), node)
 		})
 	}
 }

@@ -86,6 +86,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		return nil, err
 	}
 	c := &comparison{tree: r.tree, top: place.Top, newer: newer, reasons: map[*tree.Node][]string{}}
+	c.markCopied(ctx, newer)
 	c.addReaders(ctx, newer, changes)
 	removals := slices.DeleteFunc(changes, func(change gitrepo.Change) bool { return change.Kind != gitrepo.Removed })
 	if len(removals) > 0 || slices.ContainsFunc(newer.nodes, func(node *tree.Node) bool { return node.IsStack }) {
@@ -93,6 +94,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		if err != nil {
 			return nil, err
 		}
+		c.markCopied(ctx, older)
 		c.addReaders(ctx, older, removals)
 		hasRemoved := c.addDifferences(older)
 		c.markTemplates(ctx, older)

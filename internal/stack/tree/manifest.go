@@ -25,7 +25,7 @@ import (
 func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, files []eval.Layer) {
 	warn := func(err error) {
 		// A file that only serves others seldom evaluates by itself.
-		if err != nil && (node.IsStack || len(m.Dirs) > 0 || tfcode.HasCode(node.Dir)) {
+		if err != nil && !node.IsCopied && (node.IsStack || len(m.Dirs) > 0 || tfcode.HasCode(node.Dir)) {
 			t.Log.WarnOnce("manifest of "+node.Name(),
 				"%s cannot be evaluated in full, so it may read more than is known: %v", node.Name(), err)
 		}

@@ -22,6 +22,9 @@ var redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // assignment matches a shell variable's name and its value.
 var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w+)=["']?([^\s;&|"']+)`) })
 
+// quotedWords matches what a shell takes as one word, such as a path with a space.
+var quotedWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'`) })
+
 // NamedByCommands returns the files that the calls of run_cmd name, as a hook would. The result of such a call is
 // among a unit's values, so they matter only where that cannot be compared.
 func NamedByCommands(reads eval.Reads) []string {
@@ -86,6 +89,9 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 	parts := strings.FieldsFunc(line, isSeparator)
 	if other := spelledOut(line); other != line {
 		parts = append(parts, strings.FieldsFunc(other, isSeparator)...)
+	}
+	for _, quoted := range quotedWords().FindAllString(line, -1) {
+		parts = append(parts, quoted[1:len(quoted)-1])
 	}
 	var entered []string
 	for i := 1; i < len(parts); i++ {
