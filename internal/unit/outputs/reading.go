@@ -122,7 +122,7 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	if file := unitstate.Location(u, tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
 		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
 	}
-	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); state.Version.Lineage == "" && util.IsFile(file) {
+	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); util.IsFile(file) {
 		return fmt.Errorf("an apply could not store its state, and has left it in %s; store it with "+
 			"`terragrunt state push %s` in that unit, or delete the file", file, unsavedStateName)
 	}
