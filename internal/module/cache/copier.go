@@ -206,7 +206,11 @@ func (c *copier) replace(target string, it item, now copied) (result copied, err
 			return copied{}, err
 		}
 	}
-	result.Content, err = c.write(target, it)
+	modified := justNow()
+	if now.Of == result.Of && now.By != nil {
+		modified = longAgo
+	}
+	result.Content, err = c.write(target, it, modified)
 	result.Of = result.Content.Sum
 	return result, err
 }

@@ -18,6 +18,8 @@ type FetchHooks struct {
 	Keys []string
 	// Outputs has the dependencies' outputs that they are given, and Mocks those of them with a mock.
 	Outputs, Mocks digests.Named
+	// RanForPlan says that their last run has served the saved plan which is now to be used.
+	RanForPlan bool
 }
 
 // hooksAreOutdated reports whether a hook of the last fetch is gone, or was given a mock that no longer holds.

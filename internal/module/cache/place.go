@@ -52,8 +52,13 @@ func isBookkeeping(name string) bool {
 		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName, hooksRanForName:
 		return true
 	}
-	return isInputsFile(name)
+	return isInputsFile(name) || strings.HasPrefix(name, stateMarkPrefix)
 }
+
+const stateMarkPrefix = ".terragrunt-state-in-use-"
+
+// StateMarkName returns the file in which running commands say which state they need a data folder to lead to.
+func StateMarkName(dataDir string) string { return stateMarkPrefix + hashName(dataDir) }
 
 // isInputsFile recognises the variable files that a running command keeps in the run folder.
 func isInputsFile(name string) bool {

@@ -117,7 +117,7 @@ func (c *copier) supersedesState(it item, target string) bool {
 }
 
 // write puts the item's file at target.
-func (c *copier) write(target string, it item) (content, error) {
+func (c *copier) write(target string, it item, modified time.Time) (content, error) {
 	origin := it.origin()
 	if it.dir == "" {
 		origin = originalPath(c.root, it.Content.Sum)
@@ -128,11 +128,14 @@ func (c *copier) write(target string, it item) (content, error) {
 	if sniff(origin) == savedPlan {
 		return c.writePlan(origin, target, it.Mode)
 	}
-	return replaceFile(c.root, origin, target, it.Mode, justNow())
+	return replaceFile(c.root, origin, target, it.Mode, modified)
 }
 
 // justNow is the time for a copy. Dated a tick back, it cannot be edited without getting another.
 func justNow() time.Time { return time.Now().Add(-fsread.Tick) }
+
+// longAgo is the time for a copy that is put back over a build, so that make does not take it for an up-to-date one.
+var longAgo = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // writePlan copies a plan with its record, in an order that never leaves it without a record it needs.
 func (c *copier) writePlan(origin, target string, mode fs.FileMode) (content, error) {

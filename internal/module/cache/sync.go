@@ -143,7 +143,8 @@ func (s *syncer) refresh(ctx context.Context) error {
 	for _, name := range lost {
 		s.current.Copies[name] = copied{}
 	}
-	if len(lost) > 0 || s.hasLocalChanges(func(string) bool { return true }) || len(s.Hooks.Keys) > 0 && s.hasLeftUnit() {
+	needsHooks := len(s.Hooks.Keys) > 0 && !s.Hooks.RanForPlan && s.hasLeftUnit()
+	if len(lost) > 0 || needsHooks || s.hasLocalChanges(func(string) bool { return true }) {
 		return errFetchNeeded
 	}
 	if err := s.copy(ctx, s.localDir, false); err != nil {

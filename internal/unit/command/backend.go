@@ -67,7 +67,7 @@ func (c *call) setUpBackend(ctx context.Context, state *initState, overrides str
 func (c *call) bootstrap(ctx context.Context) error {
 	u := c.unit
 	// An empty bucket would let mocks stand in for a dependency whose real one is another.
-	isRead := u.Purpose.AsDependency && u.Purpose.ChangesState() && !u.Session.Settings.Legacy.BootstrapsUnasked
+	isRead := u.Purpose.AsDependency && u.Purpose.ChangesState()
 	if !unitstate.Bootstraps(u.Unit) || c.asRead().SkipsBackend() || u.Purpose.IsAhead() || isRead {
 		return nil
 	}
@@ -121,6 +121,19 @@ func (c *call) backendOverrides(init tfargs.Command) string {
 		return ""
 	}
 	return digest.Of([]byte(strings.Join(texts, "\x00")))
+}
+
+// stateMark returns what names the call's state if its init may switch the data folder to that without a word, and
+// otherwise nil. As the content of a file in the run folder, it keeps commands for different states from overlapping.
+func (c *call) stateMark() []byte {
+	init := c.unit.Arguments().AsRead(tfargs.Parse([]string{"init"}))
+	if c.Name == "init" {
+		init = c.asRead()
+	}
+	if !init.AllowsMove() || init.SkipsBackend() {
+		return nil
+	}
+	return fmt.Appendln(nil, c.runner.stateDigests(), c.backendOverrides(init))
 }
 
 // missingStorage returns the unit's backend if its bucket or lock table does not exist, and otherwise nil.

@@ -329,13 +329,13 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		switch {
 		case !ok:
 			return 0, err
-		case failed.Code == 2 && c.asRead().Has("detailed-exitcode"):
+		case failed.Code == 2 && c.asRead().Has("detailed-exitcode") && !failed.WasKilled():
 			return 2, nil
 		}
 		// A provider may quote a value in its error, which goes on into summaries and reports.
 		c.unit.Log.Secrets().Add(c.sensitiveValues()...)
 		failed.Path = strings.TrimSpace(binary.Name + " " + c.Name + " " + c.Sub)
-		if failed.WasKilled() {
+		if failed.WasKilled() && c.ChangesState() {
 			// It may have made resources that its state lacks.
 			return 0, steps.Final(err)
 		}

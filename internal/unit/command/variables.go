@@ -14,6 +14,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -35,6 +36,11 @@ func (c *call) inUse(ctx context.Context, action func() error) error {
 	files, err := c.variableFiles()
 	if err != nil {
 		return err
+	}
+	if mark := c.stateMark(); files != nil {
+		files[cache.StateMarkName(c.dataDir)] = mark
+	} else if mark != nil {
+		files = rundir.Files{cache.StateMarkName(c.dataDir): mark}
 	}
 	return c.runner.Dir.Use(ctx, files, action)
 }

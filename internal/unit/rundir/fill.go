@@ -188,9 +188,11 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 // before that, as an earlier run had left them.
 func (d *Dir) copiesOfGenerated() []string {
 	var names []string
-	for _, file := range absolute(d.Run, d.files) {
+	generated := absolute(d.Run, d.files)
+	for _, file := range generated {
 		name := util.Rel(d.Unit.Dir, file)
-		if d.InCache && !util.Within(d.Root, file) && util.IsFile(filepath.Join(d.Run, name)) {
+		if copied := filepath.Join(d.Run, name); d.InCache && !util.Within(d.Root, file) && util.IsFile(copied) &&
+			!slices.Contains(generated, copied) {
 			names = append(names, name)
 		}
 	}
@@ -224,13 +226,19 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 	if !d.Unit.Session.Settings.Source.Update || d.Unit.Purpose.AsDependency || !d.InCache || d.isHeldForUs(d.useLock()) {
 		return false
 	}
-	// The plan has been made from what is here, and a hook may have built files for it.
-	if typed := tfargs.Parse(d.Unit.Purpose.Args); (typed.Name == "apply" || typed.Name == "show") &&
-		slices.ContainsFunc(typed.Operands(), d.Unit.Arguments().IsLastPlan) {
+	if d.usesLastPlan() {
 		return false
 	}
 	_, done := f.updated.LoadOrStore(d.Root, true)
 	return !done
+}
+
+// usesLastPlan reports whether the command shows or applies the plan that was last made from what is in the folder. A
+// hook may have built files for it, which a fetch could undo.
+func (d *Dir) usesLastPlan() bool {
+	typed := tfargs.Parse(d.Unit.Purpose.Args)
+	return (typed.Name == "apply" || typed.Name == "show") &&
+		slices.ContainsFunc(typed.Operands(), d.Unit.Arguments().IsLastPlan)
 }
 
 // sync brings the cache up to date with the source and the unit folder.
@@ -240,6 +248,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 	hooks := cache.FetchHooks{Keys: steps.HooksOf(u.Terraform(), steps.Fetch).Keys()}
 	if len(hooks.Keys) > 0 {
 		hooks.Outputs, hooks.Mocks = u.OutputDigests()
+		hooks.RanForPlan = d.usesLastPlan()
 	}
 	if u.SkipsHooks(steps.Fetch) {
 		// The next run with hooks finds this key gone, and so fetches again. What an earlier one has fetched stays.

@@ -3,6 +3,7 @@ package steps
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,10 +22,12 @@ type Failure struct {
 
 func (f *Failure) Unwrap() error { return f.ExitError }
 
-// WasKilled reports whether the program has died of a signal, or is a wrapper that reports a death by SIGKILL.
+// WasKilled reports whether the program has died of a signal, is a wrapper that reports a death by SIGKILL, or has
+// crashed. Go's runtime ends a crash with a list of stacks and with 2, the code that Terraform has for changes.
 func (f *Failure) WasKilled() bool {
-	const killedInShell = 137
-	return f.Signal != nil || f.Code == killedInShell
+	const killedInShell, killedInPython, crashed = 128 + 9, 256 - 9, 2
+	return f.Signal != nil || f.Code == killedInShell || f.Code == killedInPython ||
+		f.Code == crashed && regexp.MustCompile(`(?m)^goroutine \d+ .*\[.+\]:$`).MatchString(f.Stderr)
 }
 
 // failures returns every program that failed, in order.
