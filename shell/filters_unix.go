@@ -6,30 +6,46 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 )
 
 // interruptGroup sends SIGINT to a program's process group. It spares a filter such as the tee of a wrapper script,
-// which ends by itself after what feeds it: without it, Terraform would die of SIGPIPE before it had saved its state.
-// Without /proc no filter is known.
+// without which Terraform would die of SIGPIPE before it had saved its state. Without /proc no filter is known.
 func interruptGroup(leader int) {
-	var others []int
-	hasFilter := false
-	for _, pid := range groupOf(leader) {
-		if input := inputOf(pid); strings.HasPrefix(input, "pipe:") && input != inputOf(leader) && !catchesInterrupt(pid) {
-			hasFilter = true
-		} else {
-			others = append(others, pid)
+	members := groupOf(leader)
+	filters := filtersAmong(members)
+	if len(filters) == 0 {
+		members = []int{-leader}
+	}
+	for _, pid := range members {
+		if !slices.Contains(filters, pid) {
+			_ = syscall.Kill(pid, syscall.SIGINT) // It fails only for a process that has ended.
 		}
 	}
-	if !hasFilter {
-		others = []int{-leader}
+}
+
+// filtersAmong returns the processes that SIGINT would end, and that read what one which handles it writes, directly or
+// through each other. They end by themselves after that one.
+func filtersAmong(members []int) []int {
+	var writers, filters []int
+	for _, pid := range members {
+		if catchesInterrupt(pid) {
+			writers = append(writers, pid)
+		}
 	}
-	for _, pid := range others {
-		_ = syscall.Kill(pid, syscall.SIGINT) // It fails only for a process that has ended.
+	for i := 0; i < len(writers); i++ {
+		written := []string{streamOf(writers[i], syscall.Stdout), streamOf(writers[i], syscall.Stderr)}
+		for _, pid := range members {
+			read := streamOf(pid, syscall.Stdin)
+			if strings.HasPrefix(read, "pipe:") && slices.Contains(written, read) && !slices.Contains(writers, pid) {
+				writers, filters = append(writers, pid), append(filters, pid)
+			}
+		}
 	}
+	return filters
 }
 
 // groupOf returns the processes of a group.
@@ -48,9 +64,9 @@ func groupOf(leader int) []int {
 
 func procFile(pid int, name string) string { return filepath.Join("/proc", strconv.Itoa(pid), name) }
 
-// inputOf returns what a process has as its standard input, or "".
-func inputOf(pid int) string {
-	target, _ := os.Readlink(procFile(pid, "fd/0")) // The process may have ended.
+// streamOf returns what a descriptor of a process leads to, or "".
+func streamOf(pid, descriptor int) string {
+	target, _ := os.Readlink(procFile(pid, "fd/"+strconv.Itoa(descriptor))) // The process may have ended.
 	return target
 }
 
