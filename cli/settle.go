@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/invocation/commands"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 )
 
@@ -69,9 +72,10 @@ func checkUsage(inv *invocation.Invocation, command commands.Command) error {
 	return nil
 }
 
-// deniesOnlyInPlans reports whether TG_DENY is set, as for a whole pipeline, while the command applies only saved
-// plans. Those were checked when they were made.
+// deniesOnlyInPlans reports whether the rules are just those of TG_DENY, as it is set for a whole pipeline, while the
+// command applies only saved plans. Those were checked when they were made.
 func deniesOnlyInPlans(inv *invocation.Invocation, terraform tfargs.Command) bool {
 	appliesSaved := len(terraform.Operands()) > 0 || inv.Many() && inv.Request.Plans.OutDir != ""
-	return inv.Env["TG_DENY"] != "" && terraform.Name == "apply" && appliesSaved
+	isTyped := func(rule plans.Rule) bool { return !slices.Contains(strings.Fields(inv.Env["TG_DENY"]), rule.String()) }
+	return terraform.Name == "apply" && appliesSaved && !slices.ContainsFunc(inv.Request.Plans.Deny, isTyped)
 }
