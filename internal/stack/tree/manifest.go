@@ -24,8 +24,11 @@ import (
 // returns each of a unit's files by itself, or nil if the unit cannot be opened. It is safe for concurrent use.
 func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, files []eval.Layer) {
 	warn := func(err error) {
-		// A file that only serves others seldom evaluates by itself.
-		if err != nil && !node.IsCopied && (node.IsStack || len(m.Dirs) > 0 || tfcode.HasCode(node.Dir)) {
+		if err == nil || node.IsCopied {
+			return
+		}
+		// A file that only serves the units below it seldom evaluates by itself.
+		if node.IsStack || len(m.Dirs) > 0 || tfcode.HasCode(node.Dir) || len(t.UnitsBelow(node.Dir)) <= 1 {
 			t.Log.WarnOnce("manifest of "+node.Name(),
 				"%s cannot be evaluated in full, so it may read more than is known: %v", node.Name(), err)
 		}
