@@ -94,11 +94,8 @@ func whyNotByHooks(u *load.Unit) string {
 // generated to find out. It looks at the code that is at hand for anything that would say otherwise.
 func configSuffices(u *load.Unit) bool {
 	state := u.Config.RemoteState
-	overrides := func(block config.Generate) bool {
-		return strings.Contains(block.Path, "override") || strings.Contains(block.Contents, "key_provider")
-	}
 	if hasRelativeState(state) || state.Generate == nil || cache.MayYield(state.Generate.IfExists) ||
-		!u.Knows(eval.RemoteState|eval.Source|eval.DownloadDir) || slices.ContainsFunc(u.Config.Generate, overrides) {
+		!u.Knows(eval.RemoteState|eval.Source|eval.DownloadDir) || generatesOverride(u) {
 		return false
 	}
 	place, err := u.Place()
@@ -111,6 +108,21 @@ func configSuffices(u *load.Unit) bool {
 		return false
 	}
 	return !codeAtHandMayRedirect(u, place)
+}
+
+// generatesOverride reports whether a generate block may replace the backend, or encrypt its state.
+func generatesOverride(u *load.Unit) bool {
+	return slices.ContainsFunc(u.Config.Generate, func(block config.Generate) bool {
+		return strings.Contains(block.Path, "override") || strings.Contains(block.Contents, "key_provider")
+	})
+}
+
+// needsOwnFolder reports whether a folder with nothing but the unit's backend may lead to another state. A wrapper may
+// choose by the folder, but most are only shims, so that counts just where the answer would be applied.
+func needsOwnFolder(u *load.Unit) bool {
+	mayChoose := u.Purpose.ChangesState() && !u.Session.Settings.State.DirectReads && u.Binary().MayBeWrapper()
+	return whyNotByHooks(u) != "" || hasRelativeState(u.Config.RemoteState) || hasUnknownArguments(u) ||
+		generatesOverride(u) || mayChoose
 }
 
 // codeAtHandMayRedirect looks, without fetching anything, for code that has a say in where the state is.

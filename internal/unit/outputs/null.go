@@ -78,18 +78,17 @@ func (r *Reader) planForNulls(
 	return command.New(dir, r.Providers).Execute(ctx, tfargs.Parse(purpose.Args), options)
 }
 
-// plansAsItApplies reports whether extra_arguments give a plan all the variables that they give an apply.
+// plansAsItApplies reports whether extra_arguments give a plan and an apply the same variables.
 func plansAsItApplies(arguments load.Arguments, module *tfcode.Module) bool {
 	plan, apply := arguments.Of("plan"), arguments.Of("apply")
 	for _, flag := range []string{"var", "var-file"} {
-		isUnplanned := func(value string) bool { return !slices.Contains(plan.Values(flag), value) }
-		if slices.ContainsFunc(apply.Values(flag), isUnplanned) {
+		if !slices.Equal(plan.Values(flag), apply.Values(flag)) {
 			return false
 		}
 	}
 	ofPlan, ofApply := arguments.Env("plan"), arguments.Env("apply")
 	return !slices.ContainsFunc(module.Variables, func(variable tfcode.Variable) bool {
 		name := tfargs.VariablePrefix + variable.Name
-		return ofApply[name] != "" && ofPlan[name] != ofApply[name]
+		return ofPlan[name] != ofApply[name]
 	})
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // stateParts are all parts of a configuration but the inputs, which its state does not depend on.
@@ -122,11 +121,18 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	if file := unitstate.Location(u, tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
 		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
 	}
-	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); util.IsFile(file) {
+	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); isAhead(file, state) {
 		return fmt.Errorf("an apply could not store its state, and has left it in %s; store it with "+
 			"`terragrunt state push %s` in that unit, or delete the file", file, unsavedStateName)
 	}
 	return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, module, state))
+}
+
+// isAhead reports whether a file has a later state than the stored one, which has not been pushed and changed since.
+func isAhead(file string, stored tfstate.State) bool {
+	document, err := os.ReadFile(file)
+	unsaved, _ := tfstate.Parse(document) // One that is encrypted has no version, and counts as later.
+	return err == nil && (unsaved.Version.Lineage == "" || stored.Version.Serial <= unsaved.Version.Serial)
 }
 
 // evaluate is Evaluate, except that a unit whose remote_state is sound may have errors elsewhere, such as a variable
@@ -259,10 +265,12 @@ func (r *reading) printed(ctx context.Context, dir *rundir.Dir) (state tfstate.S
 // withOnlyBackend asks Terraform in a temporary folder that holds nothing but the backend. It is for a unit whose
 // remote_state is known while the rest of it is not, and fails with the cause of that if the rest may matter.
 func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfstate.State, err error) {
-	u, selected, mayBeElsewhere := r.unit, "", false
-	if whyNotByHooks(u) != "" || hasRelativeState(u.Config.RemoteState) || hasUnknownArguments(u) {
+	u, selected := r.unit, ""
+	if needsOwnFolder(u) {
 		return state, cause
 	}
+	target := u.Config.RemoteState.Generate
+	mayBeElsewhere := target != nil && cache.MayYield(target.IfExists)
 	// Where the unit's own run folder is out of reach, so is what may have been chosen there.
 	if !u.Knows(eval.Source | eval.DownloadDir) {
 		if choices, _ := cache.StateChoices(filepath.Join(u.Dir, cache.DirName)); len(choices) > 0 {
@@ -276,7 +284,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		if whyNotByRecord(u) != "" || codeAtHandMayRedirect(u, place) {
 			return state, cause
 		}
-		selected, mayBeElsewhere = workspace(u), hasUnmigratedState(u, place)
+		selected, mayBeElsewhere = workspace(u), mayBeElsewhere || hasUnmigratedState(u, place)
 	}
 	dir, err := os.MkdirTemp("", "terragrunt-outputs-")
 	if err != nil {
