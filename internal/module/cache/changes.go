@@ -169,12 +169,6 @@ func (r record) outdate(editors []Editor, kept ...Editor) (found bool) {
 	return found
 }
 
-// IsUnchangedCopy is IsCopy for a file that no editor has changed since.
-func IsUnchangedCopy(root, file string) bool {
-	c, copied := loadRecord(filepath.Join(root, syncRecordName)).Copies[util.Rel(root, file)]
-	return copied && c.By == nil
-}
-
 // IsCopy reports whether a file in root is one that Sync has copied there.
 func IsCopy(root, file string) bool {
 	_, copied := loadRecord(filepath.Join(root, syncRecordName)).Copies[util.Rel(root, file)]

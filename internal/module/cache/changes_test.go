@@ -41,18 +41,22 @@ func TestAnUnknownChangeStaysOnlyWhileACommandRuns(t *testing.T) {
 	assert.Equal(t, "stub", f.run()["bundle"])
 }
 
-func TestInitHooksAreNeededAgainForNewFilesButNotForNewInputs(t *testing.T) {
-	f := newFixture(t, t.TempDir(), "../module", files{"module/main.tf": "", "app/terragrunt.hcl": "1"})
+func TestInitHooksAreNeededAgainForNewFilesButNotForEditedInputs(t *testing.T) {
+	f := newFixture(t, t.TempDir(), "../module", files{
+		"module/main.tf": "", "app/terragrunt.hcl": "1", "app/prod.tfvars": "1",
+	})
 	f.HasInitHooks = true
 	marker := filepath.Join(f.Place.Run, InitRequiredName)
 	f.run()
 	require.NoError(t, os.Remove(marker))
-	write(t, f.UnitDir, files{"terragrunt.hcl": "2", "prod.tfvars": "", "p": plan(t, "x"), lockFileName: ""})
+	write(t, f.UnitDir, files{"terragrunt.hcl": "2", "prod.tfvars": "2", "p": plan(t, "x"), lockFileName: ""})
 	f.run()
 	assert.NoFileExists(t, marker)
-	write(t, f.UnitDir, files{"setup.sh": ""})
-	f.run()
-	assert.FileExists(t, marker)
+	for _, name := range []string{"setup.sh", "hotfix.tfvars"} {
+		write(t, f.UnitDir, files{name: ""})
+		f.run()
+		require.NoError(t, os.Remove(marker), name)
+	}
 }
 
 func TestCodeComesBackIfAHookDeletesItAll(t *testing.T) {

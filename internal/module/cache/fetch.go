@@ -22,9 +22,14 @@ type FetchHooks struct {
 	RanForPlan bool
 }
 
+// putOff stands among the keys in a record once the hooks are due, but have been left for the sake of a saved plan.
+const putOff = "put off"
+
 // hooksAreOutdated reports whether a hook of the last fetch is gone, or was given a mock that no longer holds.
 func (s *syncer) hooksAreOutdated() bool {
-	isGone := func(key string) bool { return !slices.Contains(s.Hooks.Keys, key) }
+	isGone := func(key string) bool {
+		return !slices.Contains(s.Hooks.Keys, key) && (key != putOff || !s.Hooks.RanForPlan)
+	}
 	return slices.ContainsFunc(s.saved.Hooks, isGone) || s.Hooks.Outputs.Outdates(s.saved.Mocks)
 }
 

@@ -68,20 +68,23 @@ func (s *syncer) lostCode() []string {
 	return lost
 }
 
-// hasLeftUnit reports whether a file that Terraform loads has been taken out of the unit. It may have covered one that
-// a hook had written or deleted.
+// hasLeftUnit reports whether a file of code or settings has been taken out of the unit. Hooks may have read it, or it
+// may have covered one that they had written or deleted.
 func (s *syncer) hasLeftUnit() bool {
 	for name := range s.saved.Unit {
-		if _, isThere := s.current.Unit[name]; !isThere && tfcode.IsLoaded(path.Base(name)) {
+		if _, isThere := s.current.Unit[name]; !isThere && (tfcode.IsCodeFile(path.Base(name)) || isSettings(name)) {
 			return true
 		}
 	}
 	return false
 }
 
-// concernsInitHooks reports whether those have to run again now that a copy has been replaced. Configuration and
-// variable files count only if an editor had changed them.
+func isSettings(name string) bool {
+	return path.Ext(strings.TrimSuffix(name, ".json")) == ".hcl" || tfcode.IsVarFile(name)
+}
+
+// concernsInitHooks reports whether those have to run again now that a copy has been replaced. A file of settings
+// counts only if it is new, or if an editor had changed it.
 func (s *syncer) concernsInitHooks(name string, old copied) bool {
-	isSettings := path.Ext(strings.TrimSuffix(name, ".json")) == ".hcl" || tfcode.IsVarFile(name)
-	return (old.By != nil || !isSettings) && !s.isTerraforms(below(s.Place.Root, name))
+	return (old.By != nil || old.Of == "" || !isSettings(name)) && !s.isTerraforms(below(s.Place.Root, name))
 }

@@ -143,7 +143,10 @@ func (s *syncer) refresh(ctx context.Context) error {
 	for _, name := range lost {
 		s.current.Copies[name] = copied{}
 	}
-	needsHooks := len(s.Hooks.Keys) > 0 && !s.Hooks.RanForPlan && s.hasLeftUnit()
+	needsHooks := len(s.Hooks.Keys) > 0 && s.hasLeftUnit()
+	if needsHooks && s.Hooks.RanForPlan {
+		needsHooks, s.current.Hooks = false, append(slices.Clip(s.saved.Hooks), putOff)
+	}
 	if len(lost) > 0 || needsHooks || s.hasLocalChanges(func(string) bool { return true }) {
 		return errFetchNeeded
 	}

@@ -124,7 +124,7 @@ func (c *call) backendOverrides(init tfargs.Command) string {
 }
 
 // stateMark returns what names the call's state if its init may switch the data folder to that without a word, and
-// otherwise nil. As the content of a file in the run folder, it keeps commands for different states from overlapping.
+// otherwise nil.
 func (c *call) stateMark() []byte {
 	init := c.unit.Arguments().AsRead(tfargs.Parse([]string{"init"}))
 	if c.Name == "init" {

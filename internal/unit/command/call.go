@@ -335,7 +335,7 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		// A provider may quote a value in its error, which goes on into summaries and reports.
 		c.unit.Log.Secrets().Add(c.sensitiveValues()...)
 		failed.Path = strings.TrimSpace(binary.Name + " " + c.Name + " " + c.Sub)
-		if failed.WasKilled() && c.ChangesState() {
+		if failed.IsCutShort = failed.WasKilled(); failed.IsCutShort && c.ChangesState() {
 			// It may have made resources that its state lacks.
 			return 0, steps.Final(err)
 		}

@@ -63,7 +63,7 @@ func (c *call) readInitState() (*initState, error) {
 	// Running them again would put back the files that a saved plan is to be applied with.
 	wasPlannedHere := state.forSavedPlan && arguments.IsLastPlan(c.savedPlan) ||
 		c.Name == "show" && slices.ContainsFunc(c.Operands(), arguments.IsLastPlan)
-	heedsHooks = heedsHooks && !wasPlannedHere && (!u.Purpose.AsDependency || !arguments.HasPlanToApply())
+	heedsHooks = heedsHooks && !wasPlannedHere
 	if last := state.record; last.Hooks != nil && heedsHooks {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||

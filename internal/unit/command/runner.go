@@ -148,17 +148,7 @@ func LeftUndone(u *load.Unit, typed tfargs.Command) (code int, err error) {
 	if typed.Name != "plan" {
 		return code, nil
 	}
-	arguments := u.Arguments()
-	file := arguments.PlanTarget(typed)
-	if info, statErr := os.Lstat(file); statErr == nil && info.Mode().IsRegular() {
-		err = plans.Remove(file)
-	}
-	// An apply would go on to look for that name in the unit's folder.
-	name, _ := arguments.AsRead(typed).Value("out")
-	if own := util.Abs(u.Dir, name); util.IsFile(own) && (IsMadeBy(u, own) || arguments.IsLastPlan(own)) {
-		err = errors.Join(err, plans.Remove(own))
-	}
-	return code, err
+	return code, removeOlderPlan(u, typed)
 }
 
 // HasStateIn reports whether the unit's state is a local file that moves with a folder around it.

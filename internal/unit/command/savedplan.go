@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -176,4 +179,28 @@ func hasBegun(stdout string) bool {
 		}
 	}
 	return false
+}
+
+// removeOlderPlan removes the plan at the -out of a command, and the unit's plans of that name in the other folders in
+// which an apply would look for it.
+func removeOlderPlan(u *load.Unit, typed tfargs.Command) (err error) {
+	arguments := u.Arguments()
+	file := arguments.PlanTarget(typed)
+	name, _ := arguments.AsRead(typed).Value("out")
+	var older []byte
+	if info, statErr := os.Lstat(file); statErr == nil && info.Mode().IsRegular() {
+		older, _ = fsread.File(file) // It only serves to recognise a copy.
+		err = plans.Remove(file)
+	}
+	for _, dir := range []string{arguments.UnitDir, arguments.ShellDir} {
+		other := util.Abs(dir, name)
+		if !util.IsFile(other) {
+			continue
+		}
+		text, _ := fsread.File(other) // As above.
+		if len(text) > 0 && bytes.Equal(text, older) || IsMadeBy(u, other) || arguments.IsLastPlan(other) {
+			err = errors.Join(err, plans.Remove(other))
+		}
+	}
+	return err
 }

@@ -14,7 +14,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
-	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
@@ -37,12 +36,11 @@ func (c *call) inUse(ctx context.Context, action func() error) error {
 	if err != nil {
 		return err
 	}
-	if mark := c.stateMark(); files != nil {
-		files[cache.StateMarkName(c.dataDir)] = mark
-	} else if mark != nil {
-		files = rundir.Files{cache.StateMarkName(c.dataDir): mark}
+	use := func() error { return c.runner.Dir.Use(ctx, files, action) }
+	if mark := c.stateMark(); mark != nil {
+		return c.runner.Dir.InState(ctx, c.dataDir, mark, use)
 	}
-	return c.runner.Dir.Use(ctx, files, action)
+	return use()
 }
 
 func (c *call) variableFiles() (files rundir.Files, err error) {

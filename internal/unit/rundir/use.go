@@ -20,33 +20,56 @@ type Files map[string][]byte
 // by itself, so commands overlap only while they want the same in them. The last to leave removes the wanted ones.
 func (d *Dir) Use(ctx context.Context, wanted Files, action func() error) error {
 	for {
-		release, err := d.acquire(ctx, d.useLock(), cache.Share)
+		release, err := d.share(ctx, d.useLock(), wanted)
 		if err != nil {
 			return err
 		}
-		if !d.neverSettles && d.needsGenerating() && !d.isHeldForUs(d.useLock()) {
-			// Another process has generated files of its own since the fill.
-			release()
-			if err := d.refill(ctx, filling{}); err != nil {
-				return err
-			}
-			continue
-		}
-		if wanted.areIn(d.Run) {
+		if d.neverSettles || !d.needsGenerating() || d.isHeldForUs(d.useLock()) {
 			defer release()
 			err := action()
 			release()
 			return errors.Join(err, d.removeIfUnused(wanted))
 		}
+		// Another process has generated files of its own since the fill.
 		release()
-		release, err = d.acquire(ctx, d.useLock(), cache.Lock)
-		if err != nil {
+		if err := d.refill(ctx, filling{}); err != nil {
 			return err
+		}
+	}
+}
+
+// InState runs an action while the commands in a data folder all name one state, by the same mark.
+func (d *Dir) InState(ctx context.Context, dataDir string, mark []byte, action func() error) error {
+	if d.isHeldForUs(d.useLock()) {
+		return action()
+	}
+	name := cache.StateMarkName(dataDir)
+	lock := d.useLock() + name
+	release, err := d.share(ctx, lock, Files{name: mark})
+	if err != nil {
+		return err
+	}
+	defer release()
+	err = action()
+	release()
+	return errors.Join(err, cache.IfFree(lock, func() error { return Files{name: nil}.putIn(d.Run) }))
+}
+
+// share returns with a lock shared and the wanted files in place. To change those, it waits until it has the lock
+// alone.
+func (d *Dir) share(ctx context.Context, lock string, wanted Files) (release func(), err error) {
+	for {
+		if release, err = d.acquire(ctx, lock, cache.Share); err != nil || wanted.areIn(d.Run) {
+			return release, err
+		}
+		release()
+		if release, err = d.acquire(ctx, lock, cache.Lock); err != nil {
+			return nil, err
 		}
 		err = wanted.putIn(d.Run)
 		release()
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 }

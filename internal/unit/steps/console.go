@@ -75,7 +75,7 @@ func (c Console) Run(ctx context.Context, command shell.Command, to Output) erro
 	}
 	err = c.Start(ctx, command)
 	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
-		err = &Failure{exit, stdout.String(), stderr.String()}
+		err = &Failure{ExitError: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 	}
 	for _, closer := range closers {
 		err = errors.Join(err, closer.Close())

@@ -18,15 +18,19 @@ import (
 type Failure struct {
 	*shell.ExitError
 	Stdout, Stderr string
+	// IsCutShort marks a Terraform that was killed. It has not had its say, so no ignore block speaks for it.
+	IsCutShort bool
 }
 
 func (f *Failure) Unwrap() error { return f.ExitError }
 
-// WasKilled reports whether the program has died of a signal, is a wrapper that reports a death by SIGKILL, or has
-// crashed. Go's runtime ends a crash with a list of stacks and with 2, the code that Terraform has for changes.
+// WasKilled reports whether the program has died of a signal, is a wrapper that reports such a death or a timeout, or
+// has crashed. Go's runtime ends a crash with a list of stacks and with 2, the code that Terraform has for changes.
 func (f *Failure) WasKilled() bool {
-	const killedInShell, killedInPython, crashed = 128 + 9, 256 - 9, 2
-	return f.Signal != nil || f.Code == killedInShell || f.Code == killedInPython ||
+	const timedOut, crashed = 124, 2
+	// A shell adds the signal's number to 128, and Python takes it from 256.
+	reportsSignal := 128 < f.Code && f.Code < 160 || f.Code == 256-9 || f.Code == 256-15
+	return f.Signal != nil || reportsSignal || f.Code == timedOut ||
 		f.Code == crashed && regexp.MustCompile(`(?m)^goroutine \d+ .*\[.+\]:$`).MatchString(f.Stderr)
 }
 

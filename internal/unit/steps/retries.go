@@ -94,9 +94,8 @@ func (r Retries) Attempt(ctx context.Context, step func() error) (Handling, erro
 }
 
 // ignoring returns the block that ignores an error, or nil. Each of several failures needs a match of its own.
-// A program that was killed has not had its say, so no pattern speaks for it.
 func (r Retries) ignoring(err error) *config.Ignore {
-	if slices.ContainsFunc(failures(err), (*Failure).WasKilled) {
+	if slices.ContainsFunc(failures(err), func(failed *Failure) bool { return failed.IsCutShort }) {
 		return nil
 	}
 	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
