@@ -7,6 +7,7 @@ package cache
 import (
 	"crypto/sha1"
 	"encoding/base64"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,6 +44,14 @@ const (
 	foreignVersionName = ".terragrunt-source-version"
 	stackManifestName  = ".terragrunt-stack-manifest"
 )
+
+// IsRoot reports whether a folder with these entries is the Root of a cache, of ours or of Terragrunt's.
+func IsRoot(dir string, entries []fs.DirEntry) bool {
+	isRecord := func(entry fs.DirEntry) bool {
+		return entry.Name() == syncRecordName || entry.Name() == foreignVersionName
+	}
+	return slices.ContainsFunc(entries, isRecord) && len(filepath.Base(dir)) == len(hashName(""))
+}
 
 // isBookkeeping reports whether a name describes the folder that it lies in, and so must not be copied to another.
 func isBookkeeping(name string) bool {

@@ -67,6 +67,10 @@ func (w Walker) visit(search *fswalk.Search, dir string, found *Found) error {
 	} else if err != nil {
 		return err
 	}
+	// A configuration's download_dir may put one anywhere.
+	if cache.IsRoot(dir, entries) {
+		return nil
+	}
 	file := func(name string) string {
 		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name && !entry.IsDir() }) {
 			return ""
