@@ -67,31 +67,32 @@ func (e *Evaluation) PartlyKnown(label, attribute string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// partlyKnown returns the string of a template, or those of the arguments of a call such as format.
+// partlyKnown returns the string of a template, those of the arguments of a call such as format, or those in a
+// variable.
 func (f *frame) partlyKnown(node hclsyntax.Node) []string {
-	var exprs []hclsyntax.Expression
+	var sketched, searched []hclsyntax.Expression
 	switch node := node.(type) {
 	case *hclsyntax.TemplateExpr:
-		exprs = []hclsyntax.Expression{node}
+		sketched = []hclsyntax.Expression{node}
+	case *hclsyntax.ScopeTraversalExpr:
+		searched = []hclsyntax.Expression{node}
 	case *hclsyntax.FunctionCallExpr:
-		exprs = node.Args
+		sketched, searched = node.Args, node.Args
 		if node.Name == "format" {
-			exprs = append(slices.Clip(exprs), node)
-		} else if node.Name == "templatefile" && len(exprs) == 2 {
-			exprs = append(slices.Clip(exprs), f.withoutUnknowns(node))
+			sketched = append(slices.Clip(sketched), node)
+		} else if node.Name == "templatefile" && len(sketched) == 2 {
+			sketched = append(slices.Clip(sketched), f.withoutUnknowns(node))
 		}
 	}
 	var texts []string
-	for _, expr := range exprs {
+	for _, expr := range sketched {
 		texts = append(texts, strings.ReplaceAll(f.sketch(expr), gap, UnknownWord))
 	}
-	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-		for _, arg := range call.Args {
-			// A collection that is known, such as a local, may be merged with one that is not.
-			for _, part := range cty.DeepValues(f.valueOf(arg)) {
-				if text := schema.Text(part); text != "" {
-					texts = append(texts, text)
-				}
+	// A collection that is known, such as a local, may be merged with one that is not, or be chosen from by an output.
+	for _, expr := range searched {
+		for _, part := range cty.DeepValues(f.valueOf(expr)) {
+			if text := schema.Text(part); text != "" {
+				texts = append(texts, text)
 			}
 		}
 	}

@@ -38,6 +38,11 @@ func givenBy(u *load.Unit, dirs []string) tfcode.Given {
 	given.Named = func() []string {
 		given.Inputs()
 		named := u.PartlyKnown("", "inputs")
+		for _, text := range slices.Clone(named) {
+			if filepath.IsAbs(text) && strings.Contains(filepath.Base(text), eval.UnknownWord) {
+				named = append(named, namedByGlob(strings.ReplaceAll(text, eval.UnknownWord, "*"), false)...)
+			}
+		}
 		for _, assignment := range u.Arguments().Assignments() {
 			_, value := tfargs.Assignment(assignment)
 			named = append(named, value)
