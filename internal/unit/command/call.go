@@ -320,6 +320,10 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 	if c.asRead().Has("detailed-exitcode") {
 		ctx = telemetry.Accepting(ctx, 2)
 	}
+	var unsaved unitstate.Unsaved
+	if c.ChangesState() {
+		unsaved = unitstate.ReadUnsaved(c.dir)
+	}
 	for attempt := 1; ; attempt++ {
 		c.unit.Log.Debugf("Running %s %s in %s", binary.Name, strings.Join(secret.Words(program.Args), " "), c.dir)
 		err := c.run(ctx, program, to)
@@ -335,9 +339,14 @@ func (c *call) terraform(ctx context.Context, to steps.Output) (code int, err er
 		// A provider may quote a value in its error, which goes on into summaries and reports.
 		c.unit.Log.Secrets().Add(c.sensitiveValues()...)
 		failed.Path = strings.TrimSpace(binary.Name + " " + c.Name + " " + c.Sub)
-		if failed.IsCutShort = failed.WasKilled(); failed.IsCutShort && c.ChangesState() {
-			// It may have made resources that its state lacks.
-			return 0, steps.Final(err)
+		failed.IsCutShort = failed.WasKilled()
+		// After either of these, it may have made resources that the stored state lacks.
+		if c.ChangesState() {
+			if now := unitstate.ReadUnsaved(c.dir); now != unsaved {
+				return 0, steps.Final(errors.Join(err, now))
+			} else if failed.IsCutShort {
+				return 0, steps.Final(err)
+			}
 		}
 		if c.spent {
 			return 0, err

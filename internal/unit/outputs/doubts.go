@@ -113,16 +113,26 @@ func configSuffices(u *load.Unit) bool {
 // generatesOverride reports whether a generate block may replace the backend, or encrypt its state.
 func generatesOverride(u *load.Unit) bool {
 	return slices.ContainsFunc(u.Config.Generate, func(block config.Generate) bool {
-		return strings.Contains(block.Path, "override") || strings.Contains(block.Contents, "key_provider")
+		mentions := func(word string) bool { return strings.Contains(block.Contents, word) }
+		mayReplace := block.Contents == "" ||
+			slices.ContainsFunc([]string{"backend", "cloud {", `"cloud"`, "encryption"}, mentions)
+		return strings.Contains(block.Path, "override") && mayReplace || mentions("key_provider")
 	})
 }
 
-// needsOwnFolder reports whether a folder with nothing but the unit's backend may lead to another state. A wrapper may
-// choose by the folder, but most are only shims, so that counts just where the answer would be applied.
+// needsOwnFolder reports whether a folder with nothing but the unit's backend is likely to lead to another state.
 func needsOwnFolder(u *load.Unit) bool {
-	mayChoose := u.Purpose.ChangesState() && !u.Session.Settings.State.DirectReads && u.Binary().MayBeWrapper()
 	return whyNotByHooks(u) != "" || hasRelativeState(u.Config.RemoteState) || hasUnknownArguments(u) ||
-		generatesOverride(u) || mayChoose
+		generatesOverride(u)
+}
+
+// mayHaveOwnBackend reports whether the file of remote_state yields to one of the unit or its module, or might to one
+// that has not been fetched.
+func mayHaveOwnBackend(u *load.Unit, place *load.Place) bool {
+	target, module := u.Config.RemoteState.Generate, place.Source.LocalModuleDir()
+	return target != nil && cache.MayYield(target.IfExists) && (module == "" ||
+		cache.YieldsTo(target.IfExists, util.Abs(u.Dir, target.Path)) ||
+		cache.YieldsTo(target.IfExists, util.Abs(module, target.Path)))
 }
 
 // codeAtHandMayRedirect looks, without fetching anything, for code that has a say in where the state is.

@@ -25,9 +25,6 @@ import (
 // stateParts are all parts of a configuration but the inputs, which its state does not depend on.
 const stateParts = eval.All &^ eval.Inputs
 
-// unsavedStateName is the file to which Terraform writes a state that its backend has not taken.
-const unsavedStateName = "errored.tfstate"
-
 // reading is the reading of one unit's state.
 type reading struct {
 	reader *Reader
@@ -121,18 +118,10 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	if file := unitstate.Location(u, tfargs.Parse(u.Purpose.Args), module); cache.IsTruncated(file) {
 		return fmt.Errorf("the state %s is empty or gone, but %[1]s.backup has resources; restore it, or delete both", file)
 	}
-	if file := filepath.Join(u.Arguments().RunDir, unsavedStateName); isAhead(file, state) {
-		return fmt.Errorf("an apply could not store its state, and has left it in %s; store it with "+
-			"`terragrunt state push %s` in that unit, or delete the file", file, unsavedStateName)
+	if unsaved := unitstate.ReadUnsaved(u.Arguments().RunDir); unsaved.IsAheadOf(state) {
+		return unsaved
 	}
 	return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, module, state))
-}
-
-// isAhead reports whether a file has a later state than the stored one, which has not been pushed and changed since.
-func isAhead(file string, stored tfstate.State) bool {
-	document, err := os.ReadFile(file)
-	unsaved, _ := tfstate.Parse(document) // One that is encrypted has no version, and counts as later.
-	return err == nil && (unsaved.Version.Lineage == "" || stored.Version.Serial <= unsaved.Version.Serial)
 }
 
 // evaluate is Evaluate, except that a unit whose remote_state is sound may have errors elsewhere, such as a variable
@@ -269,8 +258,11 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	if needsOwnFolder(u) {
 		return state, cause
 	}
-	target := u.Config.RemoteState.Generate
-	mayBeElsewhere := target != nil && cache.MayYield(target.IfExists)
+	// A wrapper may choose a workspace or an account by the folder, so for that it lies in the unit's.
+	parent, mayBeElsewhere := "", false
+	if u.Binary().MayBeWrapper() && !u.Session.Settings.State.DirectReads {
+		parent, mayBeElsewhere = filepath.Join(u.Dir, cache.DirName), u.Purpose.ChangesState()
+	}
 	// Where the unit's own run folder is out of reach, so is what may have been chosen there.
 	if !u.Knows(eval.Source | eval.DownloadDir) {
 		if choices, _ := cache.StateChoices(filepath.Join(u.Dir, cache.DirName)); len(choices) > 0 {
@@ -284,9 +276,14 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		if whyNotByRecord(u) != "" || codeAtHandMayRedirect(u, place) {
 			return state, cause
 		}
-		selected, mayBeElsewhere = workspace(u), mayBeElsewhere || hasUnmigratedState(u, place)
+		selected, mayBeElsewhere = workspace(u), mayBeElsewhere || hasUnmigratedState(u, place) || mayHaveOwnBackend(u, place)
 	}
-	dir, err := os.MkdirTemp("", "terragrunt-outputs-")
+	if parent != "" {
+		if err := os.MkdirAll(parent, 0o755); err != nil {
+			return state, err
+		}
+	}
+	dir, err := os.MkdirTemp(parent, "terragrunt-outputs-")
 	if err != nil {
 		return state, err
 	}
