@@ -40,6 +40,7 @@ type jobs struct {
 func (js *jobs) of(t *schedule.Task) job {
 	j := job{Task: t, typed: js.typed, planFile: js.folder.file(t.Node), destroying: js.destroying, purpose: js.purpose}
 	j.command, j.purpose.Planned = js.commandFor(t.Node), js.propagate && !t.Removed
+	j.purpose.PlanFile = j.planFile
 	return j
 }
 

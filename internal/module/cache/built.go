@@ -17,12 +17,12 @@ import (
 func (s *Seen) BuiltBy(root string, hooks []Editor) map[string]plans.Build {
 	built := map[string]plans.Build{}
 	for name, c := range s.in(root) {
-		if c.Content.Sum == "" || tfcode.IsLoaded(path.Base(name)) {
+		if tfcode.IsLoaded(path.Base(name)) {
 			continue
 		}
 		for _, by := range c.By {
 			if slices.Contains(hooks, by) {
-				built[name] = plans.Build{Hook: string(by), Origin: c.originText()}
+				built[name] = plans.Build{Hook: string(by), Origin: c.Of.text(), Content: c.Content.Sum.text()}
 			}
 		}
 	}
@@ -30,21 +30,23 @@ func (s *Seen) BuiltBy(root string, hooks []Editor) map[string]plans.Build {
 }
 
 // Lost returns the names of the built copies in root that have been put back, and of those that are in doubt: their
-// origin has changed, or one of the hooks that may overwrite them has come last.
-func (s *Seen) Lost(root string, built map[string]plans.Build, overwriting []Editor) (undone, doubtful []string) {
+// origin has changed, or an editor other than the expected ones has changed them last.
+func (s *Seen) Lost(root string, built map[string]plans.Build, expected []Editor) (undone, doubtful []string) {
+	copies := s.in(root)
 	for _, name := range slices.Sorted(maps.Keys(built)) {
-		c, hook := s.in(root)[name], Editor(built[name].Hook)
-		at := slices.Index(c.By, hook)
+		c, build := copies[name], built[name]
+		editors := slices.DeleteFunc(slices.Clone(c.By), func(by Editor) bool { return by == earlierHooks })
 		switch {
-		case c.originText() != built[name].Origin:
+		case c.Of.text() != build.Origin:
 			doubtful = append(doubtful, name)
-		case at < 0 && !slices.Contains(c.By, earlierHooks):
+		case c.Content.Sum.text() == build.Content:
+		case !slices.Contains(c.By, Editor(build.Hook)) && !slices.Contains(c.By, earlierHooks):
 			undone = append(undone, name)
-		case slices.ContainsFunc(c.By[at+1:], func(by Editor) bool { return slices.Contains(overwriting, by) }):
+		case len(editors) == 0 || !slices.Contains(expected, editors[len(editors)-1]):
 			doubtful = append(doubtful, name)
 		}
 	}
 	return undone, doubtful
 }
 
-func (c copied) originText() string { return hex.EncodeToString([]byte(c.Of)) }
+func (d digest) text() string { return hex.EncodeToString([]byte(d)) }

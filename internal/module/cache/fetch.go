@@ -18,19 +18,19 @@ type FetchHooks struct {
 	Keys []string
 	// Outputs has the dependencies' outputs that they are given, and Mocks those of them with a mock.
 	Outputs, Mocks digests.Named
-	// RanForPlan says that their last run has served the saved plan which is now to be used.
-	RanForPlan bool
+	// RanForPlan reports whether their last run has served the saved plan which is now to be used. It may be nil.
+	RanForPlan func() bool
 }
+
+func (h FetchHooks) ranForPlan() bool { return h.RanForPlan != nil && h.RanForPlan() }
 
 // putOff stands among the keys in a record once the hooks are due, but have been left for the sake of a saved plan.
 const putOff = "put off"
 
 // hooksAreOutdated reports whether a hook of the last fetch is gone, or was given a mock that no longer holds.
 func (s *syncer) hooksAreOutdated() bool {
-	isGone := func(key string) bool {
-		return !slices.Contains(s.Hooks.Keys, key) && (key != putOff || !s.Hooks.RanForPlan)
-	}
-	return slices.ContainsFunc(s.saved.Hooks, isGone) || s.Hooks.Outputs.Outdates(s.saved.Mocks)
+	isGone := func(key string) bool { return !slices.Contains(s.Hooks.Keys, key) }
+	return slices.ContainsFunc(s.saved.Hooks, isGone) && !s.Hooks.ranForPlan() || s.Hooks.Outputs.Outdates(s.saved.Mocks)
 }
 
 // fetchWithHooks fetches the source. The record has no version until all of it has ended.

@@ -120,6 +120,11 @@ func (l *ledger) keepOnly(outcomes []outcome) error {
 	return l.forget(func(name string) bool { return slices.Contains(others, name) })
 }
 
+// IsFromBlock reports whether Generate has written a file in root.
+func IsFromBlock(root, file string) bool {
+	return slices.Contains(loadLedger(root).Files, util.Rel(root, file))
+}
+
 // HasChangedGenerated reports whether a generated file that may stay as a hook has left it has been changed.
 func HasChangedGenerated(root string) bool {
 	for name, written := range loadLedger(root).Written {

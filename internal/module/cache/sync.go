@@ -144,7 +144,7 @@ func (s *syncer) refresh(ctx context.Context) error {
 		s.current.Copies[name] = copied{}
 	}
 	needsHooks := len(s.Hooks.Keys) > 0 && s.hasLeftUnit()
-	if needsHooks && s.Hooks.RanForPlan {
+	if needsHooks && s.Hooks.ranForPlan() {
 		needsHooks, s.current.Hooks = false, append(slices.Clip(s.saved.Hooks), putOff)
 	}
 	if len(lost) > 0 || needsHooks || s.hasLocalChanges(func(string) bool { return true }) {

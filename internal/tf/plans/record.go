@@ -61,9 +61,11 @@ type Mock struct {
 
 // Build notes a file of the source or the unit that a hook had changed in the cache when a plan was made.
 type Build struct {
-	// Hook identifies the last hook that had, and Origin is the digest of the file that was copied there.
-	Hook   string `json:"hook"`
-	Origin string `json:"origin"`
+	// Hook identifies the last hook that had.
+	Hook string `json:"hook"`
+	// Origin is the digest of the file that was copied there, and Content that of the result, or "" if it was deleted.
+	Origin  string `json:"origin"`
+	Content string `json:"content"`
 }
 
 // Record says how a saved plan was made. It must hold no absolute path, so that it can move to another checkout.

@@ -52,7 +52,8 @@ func (u *Unit) Arguments() Arguments {
 	if u.place != nil {
 		a.RunDir, a.IsCopy = u.place.Run, u.place.Sourceless && u.place.InCache
 		a.FromHook = func(file string) bool {
-			return len(u.Terraform().BeforeHooks)+len(u.Terraform().AfterHooks) > 0 && !cache.IsCopy(u.place.Root, file)
+			return len(u.Terraform().BeforeHooks)+len(u.Terraform().AfterHooks) > 0 &&
+				!cache.IsCopy(u.place.Root, file) && !cache.IsFromBlock(u.place.Root, file)
 		}
 	}
 	return a

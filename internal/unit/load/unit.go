@@ -34,6 +34,8 @@ type Purpose struct {
 	// UserCommand decides about mocks. It is Command unless set.
 	UserCommand string
 	Outputs     eval.OutputPolicy
+	// PlanFile is where --out-dir keeps the unit's plan, or "".
+	PlanFile string
 	// Planned gives the unit its dependencies' planned outputs where there are any.
 	Planned bool
 	// Discovery is set while units are being found and ordered, Many in a run over many units, and AsDependency while

@@ -1,6 +1,8 @@
 package rundir
 
 import (
+	"slices"
+
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -20,5 +22,8 @@ func (d *Dir) Lost(built map[string]plans.Build) (undone, doubtful []string) {
 	if !d.InCache || len(built) == 0 {
 		return nil, nil
 	}
-	return d.seen.Lost(d.Root, built, cache.Hooks(steps.HooksOf(d.Unit.Terraform(), "init").Keys()))
+	block := d.Unit.Terraform()
+	afterPlan := steps.Hooks{After: steps.HooksOf(block, "plan").After}.Keys()
+	expected := cache.Hooks(slices.Concat(afterPlan, steps.HooksOf(block, "apply").Keys()))
+	return d.seen.Lost(d.Root, built, append(expected, cache.Planner))
 }

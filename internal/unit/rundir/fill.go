@@ -237,18 +237,20 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 // hook may have built files for it, which a fetch could undo.
 func (d *Dir) usesLastPlan() bool {
 	typed := tfargs.Parse(d.Unit.Purpose.Args)
-	return (typed.Name == "apply" || typed.Name == "show") &&
-		slices.ContainsFunc(typed.Operands(), d.Unit.Arguments().IsLastPlan)
+	files := typed.Operands()
+	if file := d.Unit.Purpose.PlanFile; file != "" && len(files) == 0 {
+		files = []string{file}
+	}
+	return (typed.Name == "apply" || typed.Name == "show") && slices.ContainsFunc(files, d.Unit.Arguments().IsLastPlan)
 }
 
 // sync brings the cache up to date with the source and the unit folder.
 func (d *Dir) sync(ctx context.Context, how filling) error {
 	u := d.Unit
 	var handling steps.Handling
-	hooks := cache.FetchHooks{Keys: steps.HooksOf(u.Terraform(), steps.Fetch).Keys()}
+	hooks := cache.FetchHooks{Keys: steps.HooksOf(u.Terraform(), steps.Fetch).Keys(), RanForPlan: d.usesLastPlan}
 	if len(hooks.Keys) > 0 {
 		hooks.Outputs, hooks.Mocks = u.OutputDigests()
-		hooks.RanForPlan = d.usesLastPlan()
 	}
 	if u.SkipsHooks(steps.Fetch) {
 		// The next run with hooks finds this key gone, and so fetches again. What an earlier one has fetched stays.
