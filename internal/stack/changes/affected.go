@@ -33,7 +33,7 @@ type comparison struct {
 // checkGenerated reports the stacks that failed in the newer checkout, whose units would be passed over. That stops a
 // run if the stack is in use or has changed, unless it is only a template that other stacks copy.
 func (c *comparison) checkGenerated(ctx context.Context) error {
-	templates := c.templates(ctx, c.newer)
+	templates := c.tree.Templates(ctx, c.newer.nodes)
 	for _, node := range c.newer.nodes {
 		cause, inWorkTree := c.newer.ungenerated[node.Dir], filepath.Join(c.top, node.Name())
 		if cause == nil || templates[node.Dir] || templates[inWorkTree] {
@@ -50,22 +50,9 @@ func (c *comparison) checkGenerated(ctx context.Context) error {
 	return nil
 }
 
-// templates returns the local folders that the stacks of a checkout copy.
-func (c *comparison) templates(ctx context.Context, in *checkout) map[string]bool {
-	templates := map[string]bool{}
-	for _, node := range in.nodes {
-		if node.IsStack {
-			for _, dir := range c.tree.Outline(ctx, node).Sources {
-				templates[dir] = true
-			}
-		}
-	}
-	return templates
-}
-
 // markCopied sets IsCopied in the nodes of a checkout.
 func (c *comparison) markCopied(ctx context.Context, in *checkout) {
-	templates := c.templates(ctx, in)
+	templates := c.tree.Templates(ctx, in.nodes)
 	for _, node := range in.nodes {
 		// What a stack generates where it only lies as a template is one too.
 		node.IsCopied = slices.ContainsFunc([]string{node.Dir, filepath.Join(c.top, node.Name())}, func(dir string) bool {

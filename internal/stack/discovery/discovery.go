@@ -47,7 +47,7 @@ func (w Walker) Walk(root string) (Found, error) {
 		return Found{}, fmt.Errorf("there is no folder %s", root)
 	}
 	var found Found
-	if err := w.visit(&fswalk.Search{FollowLinks: w.FollowLinks}, root, &found); err != nil {
+	if err := w.visit(&fswalk.Search{FollowLinks: w.FollowLinks}, root, root, &found); err != nil {
 		return Found{}, err
 	}
 	for _, files := range [][]string{found.Units, found.Stacks, found.Obsolete} {
@@ -58,7 +58,7 @@ func (w Walker) Walk(root string) (Found, error) {
 	return found, nil
 }
 
-func (w Walker) visit(search *fswalk.Search, dir string, found *Found) error {
+func (w Walker) visit(search *fswalk.Search, root, dir string, found *Found) error {
 	entries, err := search.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -68,7 +68,7 @@ func (w Walker) visit(search *fswalk.Search, dir string, found *Found) error {
 		return err
 	}
 	// A configuration's download_dir may put one anywhere.
-	if cache.IsRoot(dir, entries) {
+	if dir != root && cache.IsRoot(dir, entries) {
 		return nil
 	}
 	file := func(name string) string {
@@ -94,7 +94,7 @@ func (w Walker) visit(search *fswalk.Search, dir string, found *Found) error {
 			continue
 		}
 		if below := filepath.Join(dir, entry.Name()); !w.skips(below) {
-			if err := w.visit(search, below, found); err != nil {
+			if err := w.visit(search, root, below, found); err != nil {
 				return err
 			}
 		}

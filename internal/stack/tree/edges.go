@@ -66,6 +66,8 @@ func (t *Tree) DependentsOf(ctx context.Context, dir, root string) ([]*Node, err
 	if err != nil {
 		return nil, err
 	}
+	// A unit that cannot be evaluated may be a dependent too.
+	t.WarnOfErrors(ctx)
 	return ByPath(reach([]*Node{t.target(t.Dir, dir)}, func(round []*Node) (next []*Node) {
 		for _, node := range round {
 			next = append(next, index[node]...)
@@ -93,6 +95,7 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 	t.Prefetch(ctx, nodes)
 	index := map[*Node][]*Node{}
 	for _, node := range nodes {
+		node.isConsulted.Store(true)
 		for _, dependency := range t.Dependencies(ctx, node) {
 			index[dependency] = append(index[dependency], node)
 		}
@@ -123,7 +126,5 @@ func (t *Tree) graphOf(ctx context.Context, root string) ([]*Node, error) {
 		return nil, fmt.Errorf("there is no unit in %s to start the graph from", t.Dir)
 	}
 	dependents, err := t.DependentsOf(ctx, own.Dir, root)
-	// A unit that cannot be evaluated may be a dependent too.
-	t.WarnOfErrors(ctx)
 	return append(dependents, own), err
 }

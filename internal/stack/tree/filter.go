@@ -112,11 +112,13 @@ func (v *filterView) neighbours(of *Node, nodes []*Node) []filter.Component {
 }
 
 func (v *filterView) Reads(c filter.Component) []string {
+	v.nodeOf(c).isConsulted.Store(true)
 	return slices.Concat(v.tree.Reading(v.ctx, v.nodeOf(c)), v.tree.readWhenRun(v.ctx, v.nodeOf(c)))
 }
 
 func (v *filterView) Source(c filter.Component) string {
 	node := v.nodeOf(c)
+	node.isConsulted.Store(true)
 	source := v.tree.Outline(v.ctx, node).Source
 	if node.Commit != "" {
 		return filepath.ToSlash(v.tree.Copies.InWorkTree(filepath.FromSlash(source)))

@@ -107,6 +107,9 @@ func (f *Found) Queue(ctx context.Context) (*Queue, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := f.checkUndecided(ctx, units); err != nil {
+			return nil, err
+		}
 		if f.Narrow != nil {
 			units = f.Narrow(units)
 		}

@@ -39,6 +39,7 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 	}
 	t.Prefetch(ctx, nodes)
 	return slices.DeleteFunc(nodes, func(node *Node) bool {
+		node.isConsulted.Store(true)
 		includes := slices.Collect(maps.Values(node.outline.Includes))
 		isIncluded := func(file string) bool { return slices.Contains(includes, util.Abs(t.Dir, file)) }
 		return !slices.ContainsFunc(selection.Reading, isIncluded)

@@ -110,9 +110,13 @@ func (t *Tree) WarnOfErrors(ctx context.Context) {
 	sound := func(node *Node) bool { return node.outline == nil || node.outline.Err == nil }
 	for _, node := range ByPath(slices.DeleteFunc(slices.Collect(maps.Values(t.nodes)), sound)) {
 		if node.IsStack || !t.IsSharedRoot(ctx, node) {
-			t.Log.Warnf("%s cannot be evaluated in full: %v", node.File, node.outline.Err)
+			t.warnOfError(node)
 		}
 	}
+}
+
+func (t *Tree) warnOfError(node *Node) {
+	t.Log.WarnOnce("outline of "+node.File, "%s cannot be evaluated in full: %v", node.File, node.outline.Err)
 }
 
 // Runnable returns those of the nodes that are units to run: no stacks, and no configurations that only serve others.

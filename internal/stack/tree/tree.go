@@ -92,6 +92,8 @@ type Node struct {
 	IsTemplate bool
 	// IsCopied says that stacks copy the unit or stack, whatever depends on it. Only a git range tells that too.
 	IsCopied bool
+	// isConsulted says that a selection has gone by what the outline says.
+	isConsulted atomic.Bool
 	// DestroyPlanned says that such a unit is in the run because a folder of plans has its destroy.
 	DestroyPlanned bool
 	// MovedTo is set on a removed unit that git finds renamed, and MovedFrom on the unit that it has become.
