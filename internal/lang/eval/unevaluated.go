@@ -67,15 +67,23 @@ func (e *Evaluation) PartlyKnown(label, attribute string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// partlyKnown returns the string of a template, those of the arguments of a call such as format, or those in a
-// variable.
+// partlyKnown returns the string of a template, those of the arguments of a call such as format, or those that a loop
+// or a choice may give.
 func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 	var sketched, searched []hclsyntax.Expression
 	switch node := node.(type) {
 	case *hclsyntax.TemplateExpr:
 		sketched = []hclsyntax.Expression{node}
-	case *hclsyntax.ScopeTraversalExpr:
-		searched = []hclsyntax.Expression{node}
+	case *hclsyntax.ForExpr:
+		searched = []hclsyntax.Expression{node.ValExpr}
+	case *hclsyntax.ConditionalExpr:
+		if !f.valueOf(node.Condition).IsKnown() {
+			searched = []hclsyntax.Expression{node.TrueResult, node.FalseResult}
+		}
+	case *hclsyntax.IndexExpr:
+		if !f.valueOf(node.Key).IsKnown() {
+			searched = []hclsyntax.Expression{node.Collection}
+		}
 	case *hclsyntax.FunctionCallExpr:
 		sketched, searched = node.Args, node.Args
 		if node.Name == "format" {

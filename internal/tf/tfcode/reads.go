@@ -171,6 +171,12 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 		for _, named := range in.allStrings() {
 			reads = append(reads, in.existing(util.Abs(in.root, named), filepath.IsAbs(named) || leadsUp(named))...)
 		}
+		// So do the files that its callers name, which may reach it through each.value.
+		for from := in.caller; from != nil; from = from.caller {
+			for _, named := range from.allStrings() {
+				reads = append(reads, in.existing(util.Abs(in.root, named), false)...)
+			}
+		}
 		if end := text[strings.LastIndex(text, gap)+1:]; leadsUp(end) {
 			reads = append(reads, in.existing(filepath.Join(in.dir, end), true)...)
 		}
