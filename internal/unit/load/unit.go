@@ -33,6 +33,8 @@ type Purpose struct {
 	Args    []string
 	// UserCommand decides about mocks. It is Command unless set.
 	UserCommand string
+	// IsForChange says that the unit is read for a command that changes state, as its name alone may not tell.
+	IsForChange bool
 	Outputs     eval.OutputPolicy
 	// PlanFile is where --out-dir keeps the unit's plan, or "".
 	PlanFile string
@@ -190,5 +192,5 @@ func (u *Unit) Top(dir string) string {
 
 // ChangesState reports whether the command that a unit is opened for, or that it is read for, changes a state.
 func (p Purpose) ChangesState() bool {
-	return tfargs.Parse([]string{p.UserCommand}).ChangesState() || tfargs.Parse(p.Args).ChangesState()
+	return p.IsForChange || tfargs.Parse([]string{p.UserCommand}).ChangesState() || tfargs.Parse(p.Args).ChangesState()
 }

@@ -67,7 +67,7 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 		if err != nil || !own.IsAt(tfstate.Version{}) && !datadir.HasMigrated(c.RunDir, dataDir) {
 			continue
 		}
-		if state, err := suspect(c.recordedState(ctx, recorded, c.DataDir)); err == nil && state.HasResources {
+		if state, err := suspect(c.recordedState(ctx, recorded, c.DataDir)); err == nil && c.isWorthKeeping(state) {
 			return dataDir
 		}
 	}

@@ -46,6 +46,7 @@ type reading struct {
 func (r *Reader) read(ctx context.Context, ref load.Ref, asker load.Purpose, whole bool) (tfstate.State, error) {
 	purpose := load.PurposeOf("output", "-json")
 	purpose.UserCommand, purpose.Many, purpose.AsDependency = cmp.Or(asker.UserCommand, asker.Command), asker.Many, true
+	purpose.IsForChange = asker.ChangesState()
 	if asker.Outputs == eval.FetchOutputsIfAny {
 		purpose.Outputs = asker.Outputs
 	}

@@ -13,21 +13,20 @@ const unsavedName = "errored.tfstate"
 
 // Unsaved is such a file. As an error, it says what to do about it.
 type Unsaved struct {
-	path string
-	// text is "" if there is no file.
-	text string
+	path, text string
+	exists     bool
 }
 
 // ReadUnsaved returns that of a run folder. Two readings are equal unless Terraform has written it in between.
 func ReadUnsaved(runDir string) Unsaved {
 	path := filepath.Join(runDir, unsavedName)
-	text, _ := fsread.File(path) // There is seldom one.
-	return Unsaved{path: path, text: string(text)}
+	text, err := fsread.File(path)
+	return Unsaved{path: path, text: string(text), exists: err == nil}
 }
 
 // IsAheadOf reports whether the file exists, and the stored state has not moved on from it. The file outlasts a push.
 func (u Unsaved) IsAheadOf(stored tfstate.State) bool {
-	if u.text == "" {
+	if !u.exists {
 		return false
 	}
 	unsaved, _ := tfstate.Parse([]byte(u.text)) // One that is encrypted has no version.
