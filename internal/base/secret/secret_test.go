@@ -333,3 +333,7 @@ func TestSecretWithAQuoteInFormattedCode(t *testing.T) {
 	line := hclwrite.Format([]byte(`pass = "Xk3-9+first"zw=88/q"`))
 	assert.NotRegexp(t, "first|zw|88", knowing(`Xk3-9+first"zw=88/q`).Text(string(line)))
 }
+
+func TestSecretInJSONInAnAddress(t *testing.T) {
+	assert.Equal(t, "%22***%22", knowing("hunter2&more").Text("%22hunter2%5Cu0026more%22"))
+}

@@ -31,7 +31,7 @@ func spellings(secret string) []string {
 		parts := append(insideBase64(text), asPath(text), asCode(text, ""), asCode(text, `"`))
 		if inJSON != text {
 			twice, _ := json.Marshal(inJSON) // As above.
-			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]))
+			parts = append(append(parts, insideBase64(inJSON)...), string(twice[1:len(twice)-1]), url.QueryEscape(inJSON))
 		}
 		// YAML quotes as Go does, which differs from JSON in characters such as &.
 		if quoted := inGo[1 : len(inGo)-1]; quoted != text && quoted != inJSON {
