@@ -24,13 +24,17 @@ type FetchHooks struct {
 
 func (h FetchHooks) ranForPlan() bool { return h.RanForPlan != nil && h.RanForPlan() }
 
+// Skipped is one more key for hooks that are not run. The next run with hooks finds it gone, and so fetches again.
+const Skipped = "skipped"
+
 // putOff stands among the keys in a record once the hooks are due, but have been left for the sake of a saved plan.
 const putOff = "put off"
 
 // hooksAreOutdated reports whether a hook of the last fetch is gone, or was given a mock that no longer holds.
 func (s *syncer) hooksAreOutdated() bool {
 	isGone := func(key string) bool { return !slices.Contains(s.Hooks.Keys, key) }
-	return slices.ContainsFunc(s.saved.Hooks, isGone) && !s.Hooks.ranForPlan() || s.Hooks.Outputs.Outdates(s.saved.Mocks)
+	hasRun := func() bool { return !slices.Contains(s.saved.Hooks, Skipped) && s.Hooks.ranForPlan() }
+	return slices.ContainsFunc(s.saved.Hooks, isGone) && !hasRun() || s.Hooks.Outputs.Outdates(s.saved.Mocks)
 }
 
 // fetchWithHooks fetches the source. The record has no version until all of it has ended.

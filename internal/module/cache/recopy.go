@@ -17,6 +17,8 @@ type RecopyRequest struct {
 	Include, Exclude, Names []string
 	// Added has the names that earlier calls have added, and that the caller may have removed since.
 	Added []string
+	// IsForInit has the files count as the unit's from now on, so that init is due again if one is deleted.
+	IsForInit bool
 	// Lock takes Lock on the root. It is called only if a file differs.
 	Lock func() (unlock func(), err error)
 	Log  Logger
@@ -73,6 +75,9 @@ func (req RecopyRequest) recopy(origin, target string, now copied) error {
 	}
 	// The entry comes first, so that the next Sync settles the file whatever becomes of its origin.
 	r.Copies[name] = copied{Of: now.Content.Sum, Content: content{Sum: now.Content.Sum}, Mode: now.Mode}
+	if req.IsForInit && r.Unit != nil {
+		r.Unit[util.Rel(req.UnitDir, origin)] = node{Mode: now.Mode, Content: content{Sum: now.Content.Sum}}
+	}
 	if err := r.save(recordPath); err != nil {
 		return err
 	}

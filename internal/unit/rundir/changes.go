@@ -29,7 +29,7 @@ func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), erro
 }
 
 // Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
-// hasSetupLock says that the caller holds that lock.
+// hasSetupLock says that the caller holds that lock, as a fill and an init do.
 func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
 	if !d.InCache || len(names) == 0 {
 		return nil
@@ -37,7 +37,7 @@ func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) err
 	block := d.Unit.Terraform()
 	added, err := d.seen.Recopy(cache.RecopyRequest{
 		Place: d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
-		Lock: d.setupLocker(ctx, hasSetupLock), Log: d.Unit.Log, Added: d.added,
+		Lock: d.setupLocker(ctx, hasSetupLock), Log: d.Unit.Log, Added: d.added, IsForInit: hasSetupLock,
 	})
 	d.added = append(d.added, added...)
 	return err

@@ -253,8 +253,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		hooks.Outputs, hooks.Mocks = u.OutputDigests()
 	}
 	if u.SkipsHooks(steps.Fetch) {
-		// The next run with hooks finds this key gone, and so fetches again. What an earlier one has fetched stays.
-		hooks.Keys = append(hooks.Keys, "skipped")
+		hooks.Keys = append(hooks.Keys, cache.Skipped)
 	}
 	err := cache.Sync(ctx, cache.SyncRequest{
 		Place: d.Place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: d.Source, Sourceless: d.Sourceless,
