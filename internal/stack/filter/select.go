@@ -16,12 +16,7 @@ import (
 //
 // A component that an exclusion names by path, name or type is not evaluated, unless a traversal needs it.
 func (s Set) Select(world World) ([]Selected, error) {
-	sel := &selection{
-		world:   world,
-		local:   sync.OnceValue(func() *pool { return poolOf(world.Local()) }),
-		changed: map[Range]*pool{},
-		roots:   map[string]gitrepo.Place{},
-	}
+	sel := newSelection(world)
 	for _, r := range s.Ranges() {
 		changed, err := world.Changed(r)
 		if err != nil {
@@ -61,6 +56,24 @@ func (s Set) Select(world World) ([]Selected, error) {
 	selected := sel.exclude(sel.exclude(&pool{members: chosen.members}, sel.cheap), sel.costly).members
 	slices.SortStableFunc(selected, func(a, b Selected) int { return cmp.Compare(a.Dir, b.Dir) })
 	return selected, nil
+}
+
+// MayTake reports whether a query that has to evaluate components would take one of the working tree, were that to
+// match it. The query's paths, names and types after its last traversal may rule that out.
+func (s Set) MayTake(world World, c Component) bool {
+	sel := newSelection(world)
+	positive, _ := s.split()
+	return slices.ContainsFunc(positive, func(q Query) bool {
+		left := poolOf([]Component{c})
+		for _, t := range slices.Backward(q.terms) {
+			if _, isRange := target(t).(rangeTerm); isRange || traverses(t) {
+				break
+			} else if !evaluates(t) {
+				left = &pool{members: t.pick(sel, left)}
+			}
+		}
+		return len(left.members) > 0 && (slices.ContainsFunc(q.terms, evaluates) || slices.ContainsFunc(q.terms, traverses))
+	})
 }
 
 // A path takes what a range has changed outside the working folder too. So does a traversal, but for templates.
@@ -106,6 +119,15 @@ type selection struct {
 	cheap, costly []term
 	// excluding is set while those pick.
 	excluding bool
+}
+
+func newSelection(world World) *selection {
+	return &selection{
+		world:   world,
+		local:   sync.OnceValue(func() *pool { return poolOf(world.Local()) }),
+		changed: map[Range]*pool{},
+		roots:   map[string]gitrepo.Place{},
+	}
 }
 
 // matches reports whether a pattern names a path of a component. In a checkout, a relative one starts at the top.

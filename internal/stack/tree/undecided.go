@@ -12,22 +12,45 @@ import (
 // A selection by dependents, by what is read or by source cannot tell whether it should take a unit that fails to
 // evaluate. This file keeps such a unit from being left out in silence.
 
-// undecided returns such units of the work tree that are not among the chosen, and that no exclusion names. Files that
-// only serve others, as parents or as the templates of stacks, do not count.
+// undecided returns such units of the work tree that are not among the chosen, and that are not ruled out anyway. Files
+// that only serve others, as parents or as the templates of stacks, do not count.
 func (f *Found) undecided(ctx context.Context, chosen []*Node) []*Node {
 	t := f.Tree
-	nodes := slices.DeleteFunc(slices.Collect(maps.Values(t.nodes)), func(node *Node) bool {
+	all := slices.Collect(maps.Values(t.nodes))
+	nodes := slices.DeleteFunc(slices.Clone(all), func(node *Node) bool {
 		return !node.isConsulted.Load() || node.IsStack || node.Commit != "" || t.Outline(ctx, node).Err == nil ||
 			slices.Contains(chosen, node)
 	})
 	if len(nodes) == 0 {
 		return nil
 	}
-	templates := t.Templates(ctx, f.Nodes)
+	templates, included := t.Templates(ctx, f.Nodes), map[string]bool{}
+	for _, node := range all {
+		if node.isConsulted.Load() {
+			for _, file := range t.Outline(ctx, node).Includes {
+				included[file] = true
+			}
+		}
+	}
 	return slices.DeleteFunc(ByPath(nodes), func(node *Node) bool {
-		isExcluded, _ := f.Excludes(ctx, node) // The selection has reported its error.
-		return isExcluded || templates[node.Dir] || generate.Above(node.Dir, templates) != "" || t.IsSharedRoot(ctx, node)
+		return templates[node.Dir] || generate.Above(node.Dir, templates) != "" || included[node.File] ||
+			t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
 	})
+}
+
+// rulesOut reports whether the selection would leave a node out whatever it reads and depends on.
+func (f *Found) rulesOut(ctx context.Context, node *Node) bool {
+	// The selection has reported the errors.
+	set, _ := f.allQueries()
+	if isExcluded, _ := f.Excludes(ctx, node); isExcluded {
+		return true
+	}
+	// These choose by more than the queries.
+	if f.selection.Graph || f.Tree.Legacy.SelectsByFolders && len(f.selection.Reading) > 0 {
+		return false
+	}
+	view := &filterView{tree: f.Tree, ctx: ctx, candidates: []*Node{node}}
+	return !set.MayTake(view, view.Local()[0])
 }
 
 // checkUndecided warns of those units. It refuses a command that changes state if one lies in the working folder.
