@@ -75,7 +75,13 @@ func (f *frame) partlyKnown(node hclsyntax.Node) []string {
 	case *hclsyntax.TemplateExpr:
 		sketched = []hclsyntax.Expression{node}
 	case *hclsyntax.ForExpr:
-		searched = []hclsyntax.Expression{node.ValExpr}
+		searched = []hclsyntax.Expression{node.CollExpr, node.ValExpr}
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range node.Items {
+			if !f.valueOf(item.KeyExpr).IsKnown() {
+				searched = append(searched, item.ValueExpr)
+			}
+		}
 	case *hclsyntax.ConditionalExpr:
 		if !f.valueOf(node.Condition).IsKnown() {
 			searched = []hclsyntax.Expression{node.TrueResult, node.FalseResult}

@@ -168,13 +168,10 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 	case computed && (start == "" || path.Dir(start) == "/"):
 		// With no folder to go by, whatever a variable or a local names counts.
 		in.vague, in.openEnded = true, append(in.openEnded, in.root)
-		for _, named := range in.allStrings() {
-			reads = append(reads, in.existing(util.Abs(in.root, named), filepath.IsAbs(named) || leadsUp(named))...)
-		}
-		// So do the files that its callers name, which may reach it through each.value.
-		for from := in.caller; from != nil; from = from.caller {
+		// So does what its callers name, which may reach it through each.value.
+		for from := in; from != nil; from = from.caller {
 			for _, named := range from.allStrings() {
-				reads = append(reads, in.existing(util.Abs(in.root, named), false)...)
+				reads = append(reads, in.existing(util.Abs(in.root, named), filepath.IsAbs(named) || leadsUp(named))...)
 			}
 		}
 		if end := text[strings.LastIndex(text, gap)+1:]; leadsUp(end) {
