@@ -337,3 +337,11 @@ func TestSecretWithAQuoteInFormattedCode(t *testing.T) {
 func TestSecretInJSONInAnAddress(t *testing.T) {
 	assert.Equal(t, "%22***%22", knowing("hunter2&more").Text("%22hunter2%5Cu0026more%22"))
 }
+
+func TestPasswordAfterAnotherSetting(t *testing.T) {
+	assert.Equal(t, "jdbc:sqlserver://db:1433;user=app;password=***",
+		secret.URL("jdbc:sqlserver://db:1433;user=app;password=hunter2"))
+	assert.Equal(t, "user=app,port=1,password=(sensitive),tls=on",
+		secret.Settings("user=app,port=1,password=hunter2,tls=on"))
+	assert.Equal(t, "Server=db;Password=(sensitive);Tls=on", secret.Settings("Server=db;Password=hunter2;Tls=on"))
+}

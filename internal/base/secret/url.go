@@ -26,7 +26,7 @@ var (
 	// In text that is one address, no space ends a password.
 	spacedPassword = pattern(`(?s)^[\w:+.-]+://[^/:@\[]*:(.*\s.*)@`)
 	urlParameter   = pattern(
-		`(?i)[?&](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
+		`(?i)[?&;](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
 )
 
 // URL hides the passwords, keys and tokens of every address in text.
@@ -55,7 +55,7 @@ func findInAddress(text string, found func(start, end int)) {
 
 // findCredentials calls found with the place of each password, key and token of the addresses in text.
 func findCredentials(text string, found func(start, end int)) {
-	if strings.ContainsAny(text, "?&") {
+	if strings.ContainsAny(text, "?&") || strings.Contains(text, ";") && strings.Contains(text, "://") {
 		findGroup(urlParameter(), text, found)
 	}
 	if strings.Contains(text, "%40") {
