@@ -62,9 +62,9 @@ func (r *Runner) stateDigests() []string {
 	return digests
 }
 
-// workspace returns the workspace that the call uses, or "" if a wrapper may choose another.
+// workspace returns the workspace that the call uses, or "" if a wrapper may choose it.
 func (c *call) workspace() string {
-	if c.unit.Binary().MayBeWrapper() {
+	if c.env["TF_WORKSPACE"] == "" && c.unit.Binary().MayBeWrapper() {
 		return ""
 	}
 	return datadir.Workspace(c.env, c.dataDir)
