@@ -339,9 +339,13 @@ func TestSecretInJSONInAnAddress(t *testing.T) {
 }
 
 func TestPasswordAfterAnotherSetting(t *testing.T) {
-	assert.Equal(t, "jdbc:sqlserver://db:1433;user=app;password=***",
-		secret.URL("jdbc:sqlserver://db:1433;user=app;password=hunter2"))
-	assert.Equal(t, "user=app,port=1,password=(sensitive),tls=on",
-		secret.Settings("user=app,port=1,password=hunter2,tls=on"))
-	assert.Equal(t, "Server=db;Password=(sensitive);Tls=on", secret.Settings("Server=db;Password=hunter2;Tls=on"))
+	for text, want := range map[string]string{
+		"jdbc:sqlserver://db:1433;user=app;password=hunter2":     "jdbc:sqlserver://db:1433;user=app;password=***",
+		"Server=db;Pwd=hunter2;Database=orders":                  "Server=db;Pwd=***;Database=orders",
+		"user=app,db.password=hunter2":                           "user=app,db.password=***",
+		"jdbc:sqlserver://db;authentication=MSI;database=orders": "jdbc:sqlserver://db;authentication=MSI;database=orders",
+		"a=1,existingSecret=db":                                  "a=1,existingSecret=db",
+	} {
+		assert.Equal(t, want, secret.URL(text))
+	}
 }

@@ -76,8 +76,6 @@ var (
 	// login is the password of curl's -u, and authorization the credentials in that header.
 	login         = pattern(`\bcurl\s(?:[^\n|;]*\s)?(?:-u|--user) +["']?[^\s:"']+:([^\s"'$][^\s"']*)`)
 	authorization = pattern(`(?i)authorization["']?: *(?:bearer|basic|token) +([^\s"'$][^\s"']*)`)
-	// listedSetting follows another, as in a connection string or Helm's --set.
-	listedSetting = pattern(`[;,]([\w.-]+)=([^\s"'&=;,][^\s"'&;,]*)`)
 	// bareSetting also matches after other names, as in -backend-config=token=VALUE.
 	bareSetting = pattern(`((?:[\w.-]+=)+)([^\s"'&=][^\s"'&]*)`)
 )
@@ -123,9 +121,7 @@ func (c *cover) hideSettings() {
 		}
 	}
 	quoted := quotedSetting().FindAllStringSubmatchIndex(c.text, -1)
-	inShell := shellSetting().FindAllStringSubmatchIndex(c.text, -1)
-	listed := listedSetting().FindAllStringSubmatchIndex(c.text, -1)
-	for _, at := range slices.Concat(quoted, inShell, listed) {
+	for _, at := range append(quoted, shellSetting().FindAllStringSubmatchIndex(c.text, -1)...) {
 		if IsName(c.text[at[2]:at[3]]) && !strings.HasPrefix(c.text[at[4]:], "${") {
 			c.hide(at[4], at[5])
 		}

@@ -25,8 +25,10 @@ var (
 	queryPassword = pattern(`://[^/\s:]*:([^/\s]*\?[^/\s=&]*)%40`)
 	// In text that is one address, no space ends a password.
 	spacedPassword = pattern(`(?s)^[\w:+.-]+://[^/:@\[]*:(.*\s.*)@`)
+	// A password may follow other settings, as in a connection string or Helm's --set.
+	listedPassword = pattern(`(?i)[;,][\w.-]*(?:password|pwd)=([^\s"';$][^\s"';]*)`)
 	urlParameter   = pattern(
-		`(?i)[?&;](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
+		`(?i)[?&](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
 )
 
 // URL hides the passwords, keys and tokens of every address in text.
@@ -55,8 +57,11 @@ func findInAddress(text string, found func(start, end int)) {
 
 // findCredentials calls found with the place of each password, key and token of the addresses in text.
 func findCredentials(text string, found func(start, end int)) {
-	if strings.ContainsAny(text, "?&") || strings.Contains(text, ";") && strings.Contains(text, "://") {
+	if strings.ContainsAny(text, "?&") {
 		findGroup(urlParameter(), text, found)
+	}
+	if strings.ContainsAny(text, ";,") {
+		findGroup(listedPassword(), text, found)
 	}
 	if strings.Contains(text, "%40") {
 		findGroup(queryPassword(), text, found)
