@@ -157,4 +157,5 @@ func (e *Exporters) Close() {
 	for _, shutdown := range e.toConsole {
 		e.troubles.Handle(shutdown(context.Background()))
 	}
+	e.troubles.wait()
 }

@@ -13,11 +13,13 @@ type troubles struct {
 	warnf  func(format string, args ...any)
 	redact func(string) string
 	warned atomic.Bool
+	// printed is closed once the warning is out.
+	printed chan struct{}
 }
 
 // watchTroubles keeps the SDK from writing to standard error by itself.
 func watchTroubles(warnf func(format string, args ...any), redact func(string) string) *troubles {
-	t := &troubles{warnf: warnf, redact: redact}
+	t := &troubles{warnf: warnf, redact: redact, printed: make(chan struct{})}
 	otel.SetErrorHandler(t)
 	otel.SetLogger(logr.New(sdkLog{t}))
 	return t
@@ -27,6 +29,14 @@ func watchTroubles(warnf func(format string, args ...any), redact func(string) s
 func (t *troubles) Handle(err error) {
 	if err != nil && t.warned.CompareAndSwap(false, true) {
 		t.warnf("Not all telemetry is exported: %s", t.redact(err.Error()))
+		close(t.printed)
+	}
+}
+
+// wait returns once a warning that one of the SDK's goroutines has begun is out, so that the exit does not cut it off.
+func (t *troubles) wait() {
+	if t.warned.Load() {
+		<-t.printed
 	}
 }
 
