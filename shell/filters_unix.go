@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -72,6 +73,10 @@ func streamOf(pid, descriptor int) string {
 
 func catchesInterrupt(pid int) bool {
 	status, _ := os.ReadFile(procFile(pid, "status")) // As above.
-	// SIGINT is the second bit of the mask.
-	return regexp.MustCompile(`(?m)^SigCgt:.*[2367abef]$`).Match(status)
+	return interruptIsCaught().Match(status)
 }
+
+// interruptIsCaught matches the mask of a process's handlers if it has the second bit, which is SIGINT's.
+var interruptIsCaught = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^SigCgt:.*[2367abef]$`)
+})

@@ -181,8 +181,8 @@ func (a *ahead) workIn(ctx context.Context, j job, s *start, held *log.Logger) e
 
 // mayBeSkipped reports whether a unit is unchanged but for its inputs, which only its turn can tell.
 func (a *ahead) mayBeSkipped(j job, u *load.Unit) bool {
-	if j.planFile != "" && j.command.Name == "apply" {
-		record, _ := plans.ReadRecord(j.planFile) // The turn reports one that cannot be read.
+	if j.purpose.PlanFile != "" && j.command.Name == "apply" {
+		record, _ := plans.ReadRecord(j.purpose.PlanFile) // The turn reports one that cannot be read.
 		return record != nil && record.Receipt != ""
 	}
 	if !a.skipper.maySkip(j, u) {

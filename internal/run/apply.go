@@ -138,7 +138,7 @@ func (a *applyAction) apply(ctx context.Context, j job, runner *command.Runner) 
 		return a.applier.Apply(ctx, review.Plan{Task: j.Task, File: file, Record: record}, runner, j.command)
 	case a.reviewed && util.IsFile(file):
 		return result, unreviewed(j.Task, file, nil)
-	case file == j.planFile && !util.IsFile(file):
+	case file == j.purpose.PlanFile && !util.IsFile(file):
 		return result, review.NotApplied(j.Task, "it has no saved plan at %s", file)
 	}
 	return runner.Execute(ctx, j.command, command.Options{Quiet: a.Unattended})

@@ -16,10 +16,8 @@ type job struct {
 	*schedule.Task
 	// typed is the run's command, and command that with what the run adds for this unit.
 	typed, command tfargs.Command
-	// planFile is where --out-dir keeps the unit's plan, or "".
-	planFile   string
-	destroying bool
-	purpose    load.Purpose
+	destroying     bool
+	purpose        load.Purpose
 	// tee is the unit's file under --log-dir, or nil.
 	tee io.Writer
 	// draft is set by prepare under --skip-unchanged, for an apply or a plan that is saved.
@@ -38,9 +36,9 @@ type jobs struct {
 }
 
 func (js *jobs) of(t *schedule.Task) job {
-	j := job{Task: t, typed: js.typed, planFile: js.folder.file(t.Node), destroying: js.destroying, purpose: js.purpose}
+	j := job{Task: t, typed: js.typed, destroying: js.destroying, purpose: js.purpose}
 	j.command, j.purpose.Planned = js.commandFor(t.Node), js.propagate && !t.Removed
-	j.purpose.PlanFile = j.planFile
+	j.purpose.PlanFile = js.folder.file(t.Node)
 	return j
 }
 
@@ -77,7 +75,7 @@ func takesPlan(typed tfargs.Command) bool {
 
 // ownFile returns the file under --out-dir that the job's plan is saved to, or "".
 func (j job) ownFile() string {
-	if file, _ := j.command.Value("out"); file == j.planFile {
+	if file, _ := j.command.Value("out"); file == j.purpose.PlanFile {
 		return file
 	}
 	return ""

@@ -28,7 +28,7 @@ func (a plainAction) ended(t *schedule.Task) {
 }
 
 func (a plainAction) work(ctx context.Context, j job) (command.Result, error) {
-	if file := j.planFile; a.queue.Places != nil && !util.IsFile(file) {
+	if file := j.purpose.PlanFile; a.queue.Places != nil && !util.IsFile(file) {
 		if record, _ := plans.ReadRecord(file); record != nil && record.Kind != plans.Unfinished {
 			a.session.Log.For(j.Dir).Infof("There is no plan to show, as this unit was deferred, had nothing to do, or " +
 				"is an encrypted preview")

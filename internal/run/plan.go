@@ -188,7 +188,7 @@ func (a *planAction) dropOlderPlans(ctx context.Context, j job) error {
 	}
 	var older []string
 	single := changeset.PlanFile(a.Plans.OutDir, ".")
-	for _, file := range append(a.folder.plansFromMany(j.Node), single, j.planFile) {
+	for _, file := range append(a.folder.plansFromMany(j.Node), single, j.purpose.PlanFile) {
 		if file != j.ownFile() && util.IsFile(file) {
 			older = append(older, file)
 		}

@@ -155,7 +155,7 @@ func (f planFinder) appliesDestroyPlan(ctx context.Context, t *schedule.Task) bo
 	j := f.jobs.of(t)
 	file, record, _ := f.savedPlanOf(ctx, j) // The unit reports a record that cannot be read.
 	if file == "" {
-		record, _ = plans.ReadRecord(j.planFile)
+		record, _ = plans.ReadRecord(j.purpose.PlanFile)
 	}
 	return record != nil && record.Destroy
 }

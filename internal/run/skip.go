@@ -33,7 +33,7 @@ func (s skipper) maySkip(j job, u *load.Unit) bool {
 		asked = asked.Without("out")
 	}
 	whyNot := receipt.WhyNotSkipped(u, asked, s.Settings)
-	if whyNot == "" && j.planFile != "" {
+	if whyNot == "" && j.purpose.PlanFile != "" {
 		// The apply of the folder would have to skip it too.
 		whyNot = receipt.WhyNotSkipped(u, tfargs.Parse([]string{"apply"}), s.Settings)
 	}
@@ -62,7 +62,7 @@ func (s skipper) unchanged(ctx context.Context, j job, u *load.Unit) *receipt.Re
 
 // stillUnchanged is unchanged for an apply. A unit that its plan has skipped is skipped again, or else refused.
 func (s skipper) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*receipt.Receipt, error) {
-	file := j.planFile
+	file := j.purpose.PlanFile
 	if file == "" || len(j.typed.Operands()) > 0 {
 		return s.unchanged(ctx, j, u), nil
 	}

@@ -86,7 +86,7 @@ func (s *starter) start(ctx context.Context, j *job) (*command.Runner, error) {
 // startLoaded is start for a unit that has been loaded.
 func (s *starter) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*command.Runner, error) {
 	runner, err := s.prepare(ctx, j, ready)
-	file := j.planFile
+	file := j.purpose.PlanFile
 	if err != nil || file == "" || !takesPlan(j.command) {
 		return runner, err
 	}
@@ -108,7 +108,7 @@ func (s *starter) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*
 // whyNotTaken says why a single unit's command runs without the plan under --out-dir, or returns "". That plan's
 // record may be nil.
 func (s *starter) whyNotTaken(ctx context.Context, j job, u *load.Unit, record *plans.Record) string {
-	file, name := j.planFile, j.command.Name
+	file, name := j.purpose.PlanFile, j.command.Name
 	isOwn := record != nil && command.CheckMaker(u, file, record) == nil ||
 		record == nil && util.IsFile(file) && !unitstate.IsAnother(ctx, u, j.command, plans.StateOf(file))
 	if isOwn {

@@ -260,9 +260,12 @@ func (s *syncer) afterCopy(c *copier) error {
 
 // askForInitHooks has the init hooks run again if the copy has changed a file that concerns them.
 func (s *syncer) askForInitHooks(c *copier) error {
-	isConcerned := s.HasInitHooks && s.hasLeftUnit()
+	if !s.HasInitHooks {
+		return nil
+	}
+	isConcerned := s.hasLeftUnit()
 	for name := range c.replaced {
-		if s.HasInitHooks && s.concernsInitHooks(name, c.old[name]) {
+		if s.concernsInitHooks(name, c.old[name]) {
 			if c.old[name].By != nil {
 				return RequireInit(s.Place.Run)
 			}

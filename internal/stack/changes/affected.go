@@ -54,10 +54,7 @@ func (c *comparison) checkGenerated(ctx context.Context) error {
 func (c *comparison) markCopied(ctx context.Context, in *checkout) {
 	templates := c.tree.Templates(ctx, in.nodes)
 	for _, node := range in.nodes {
-		// What a stack generates where it only lies as a template is one too.
-		node.IsCopied = slices.ContainsFunc([]string{node.Dir, filepath.Join(c.top, node.Name())}, func(dir string) bool {
-			return templates[dir] || generate.Above(dir, templates) != ""
-		})
+		node.IsCopied = templates.Hold(node.Dir) || templates.Hold(filepath.Join(c.top, node.Name()))
 	}
 }
 

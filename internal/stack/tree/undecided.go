@@ -3,10 +3,7 @@ package tree
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/terragrunt/terragrunt/internal/stack/generate"
 )
 
 // A selection by dependents, by what is read or by source cannot tell whether it should take a unit that fails to
@@ -16,25 +13,28 @@ import (
 // that only serve others, as parents or as the templates of stacks, do not count.
 func (f *Found) undecided(ctx context.Context, chosen []*Node) []*Node {
 	t := f.Tree
-	all := slices.Collect(maps.Values(t.nodes))
-	nodes := slices.DeleteFunc(slices.Clone(all), func(node *Node) bool {
-		return !node.isConsulted.Load() || node.IsStack || node.Commit != "" || t.Outline(ctx, node).Err == nil ||
-			slices.Contains(chosen, node)
-	})
-	if len(nodes) == 0 {
+	var consulted, failed []*Node
+	for _, node := range t.nodes {
+		if node.isConsulted.Load() {
+			consulted = append(consulted, node)
+		}
+	}
+	for _, node := range consulted {
+		if !node.IsStack && node.Commit == "" && t.Outline(ctx, node).Err != nil && !slices.Contains(chosen, node) {
+			failed = append(failed, node)
+		}
+	}
+	if failed == nil {
 		return nil
 	}
 	templates, included := t.Templates(ctx, f.Nodes), map[string]bool{}
-	for _, node := range all {
-		if node.isConsulted.Load() {
-			for _, file := range t.Outline(ctx, node).Includes {
-				included[file] = true
-			}
+	for _, node := range consulted {
+		for _, file := range t.Outline(ctx, node).Includes {
+			included[file] = true
 		}
 	}
-	return slices.DeleteFunc(ByPath(nodes), func(node *Node) bool {
-		return templates[node.Dir] || generate.Above(node.Dir, templates) != "" || included[node.File] ||
-			t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
+	return slices.DeleteFunc(ByPath(failed), func(node *Node) bool {
+		return templates.Hold(node.Dir) || included[node.File] || t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
 	})
 }
 
@@ -66,17 +66,4 @@ func (f *Found) checkUndecided(ctx context.Context, chosen []*Node) error {
 	}
 	return fmt.Errorf("nothing was run, as %s cannot be evaluated and may belong to the selection; correct that, "+
 		"or leave it out with --filter '!./%s'", Listed(Names(inside)), inside[0].Name())
-}
-
-// Templates returns the local folders that the stacks among some nodes copy.
-func (t *Tree) Templates(ctx context.Context, nodes []*Node) map[string]bool {
-	templates := map[string]bool{}
-	for _, node := range nodes {
-		if node.IsStack {
-			for _, dir := range t.Outline(ctx, node).Sources {
-				templates[dir] = true
-			}
-		}
-	}
-	return templates
 }

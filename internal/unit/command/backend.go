@@ -126,7 +126,7 @@ func (c *call) backendOverrides(init tfargs.Command) string {
 // stateMark returns what names the call's state if its init may switch the data folder to that without a word, and
 // otherwise nil.
 func (c *call) stateMark() []byte {
-	init := c.unit.Arguments().AsRead(tfargs.Parse([]string{"init"}))
+	init := c.unit.Arguments().AutoInit()
 	if c.Name == "init" {
 		init = c.asRead()
 	}

@@ -32,7 +32,7 @@ func (c *call) mayInitAhead(state *initState) bool {
 		state.record.Backend == state.needs.BackendFingerprint && !state.overridesChanged() &&
 			(state.backend == nil || state.change.Kind == backend.None) && len(state.needs.InitVariables) == 0
 	return c.runner.Dir.InCache && !c.unit.Session.Settings.NoAutoInit && !mayMigrate && keepsBackend &&
-		!arguments.Of("init").WithEnv(arguments.Env("init")).ChangesState() &&
+		!arguments.AutoInit().ChangesState() &&
 		!slices.ContainsFunc(state.needs.InitVariables, isUnknown)
 }
 

@@ -191,6 +191,9 @@ func (a Arguments) AsRead(typed tfargs.Command) tfargs.Command {
 	return command.WithEnv(a.Env(command.Name))
 }
 
+// AutoInit is AsRead for an init to which the user has added no word.
+func (a Arguments) AutoInit() tfargs.Command { return a.AsRead(tfargs.Parse([]string{"init"})) }
+
 // PlanTarget returns the absolute path at which a plan command saves its plan, or "".
 func (a Arguments) PlanTarget(typed tfargs.Command) string {
 	if file, _ := a.AsRead(typed).Value("out"); file != "" {

@@ -46,8 +46,9 @@ func NamedFolders(u *load.Unit) []string {
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
 	top, _ := gitrepo.Root(u.Dir)
 	// A folder in which run_cmd names a file is only where that script lies.
-	files := NamedByCommands(u.Reads())
-	ofCommands := slices.DeleteFunc(namedByCommands(u.Reads()), func(dir string) bool {
+	ofCommands := namedByCommands(u.Reads())
+	files := slices.DeleteFunc(slices.Clone(ofCommands), util.IsDir)
+	ofCommands = slices.DeleteFunc(ofCommands, func(dir string) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return util.Within(dir, file) })
 	})
 	return slices.DeleteFunc(append(namedByHooks(u, dirs), ofCommands...), func(path string) bool {

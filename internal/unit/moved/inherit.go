@@ -54,9 +54,9 @@ func (c Call) Inherit(ctx context.Context) error {
 // checkCounterpart refuses to start a unit empty while its other data folder under an absolute TF_DATA_DIR records a
 // state that is worth keeping.
 func (c Call) checkCounterpart(ctx context.Context) error {
-	other, arguments := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir), c.Unit.Arguments()
+	other := datadir.Counterpart(c.Unit.Session.Env, c.DataDir, c.Unit.Dir)
 	if other == "" || datadir.TypedState(other) != "" || c.startsAfresh() || c.Typed.Has("backend-config") ||
-		arguments.Of("init").WithEnv(arguments.Env("init")).Has("reconfigure") {
+		c.Unit.Arguments().AutoInit().Has("reconfigure") {
 		return nil
 	}
 	recorded, err := backend.Recorded(other)

@@ -187,11 +187,14 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 // copiesOfGenerated returns the names of the files that are generated into the unit's folder and were copied from there
 // before that, as an earlier run had left them.
 func (d *Dir) copiesOfGenerated() []string {
+	if !d.InCache {
+		return nil
+	}
 	var names []string
 	generated := absolute(d.Run, d.files)
 	for _, file := range generated {
 		name := util.Rel(d.Unit.Dir, file)
-		if copied := filepath.Join(d.Run, name); d.InCache && !util.Within(d.Root, file) && util.IsFile(copied) &&
+		if copied := filepath.Join(d.Run, name); !util.Within(d.Root, file) && util.IsFile(copied) &&
 			!slices.Contains(generated, copied) {
 			names = append(names, name)
 		}

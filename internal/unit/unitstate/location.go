@@ -90,7 +90,7 @@ func UsedBackend(u *load.Unit, typed tfargs.Command, module *tfcode.Module) (bac
 	}
 	used, known := EffectiveBackend(u, module)
 	dataDir := arguments.DataDir(typed.Name)
-	mayMove := !u.IsFilled && arguments.Of("init").WithEnv(arguments.Env("init")).AllowsMove()
+	mayMove := !u.IsFilled && arguments.AutoInit().AllowsMove()
 	known = known && datadir.TypedState(dataDir) == ""
 	if last := initrecord.Read(dataDir); (!known || last.Overrides != "") && last.UnitDir == u.Dir && !mayMove {
 		if recorded, err := backend.Recorded(dataDir); err == nil && recorded.Values != nil {
