@@ -37,7 +37,7 @@ func (q questions) aboutDestroy(ctx context.Context, units *schedule.Schedule) (
 	}
 	var doomed []*tree.Node
 	for _, t := range units.Tasks {
-		if units.Runs(t.Dir) && (q.jobs.destroying || !q.jobs.purpose.Many && q.finder.appliesDestroyPlan(ctx, t)) {
+		if units.Runs(t.Dir) && (q.jobs.destroying || t.Removed || !q.jobs.purpose.Many && q.finder.appliesDestroyPlan(ctx, t)) {
 			doomed = append(doomed, t.Node)
 		}
 	}

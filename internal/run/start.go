@@ -43,7 +43,9 @@ func (s *starter) load(ctx context.Context, j job) (*load.Ready, error) {
 		return nil, err
 	}
 	ready, err := u.Begin(ctx, j.tee)
-	err = beforeCommand(u, j, err)
+	if err = beforeCommand(u, j, err); err == nil && !s.queue.Many && j.command.ChangesState() {
+		unitstate.ClaimUnread(ctx, u)
+	}
 	if _, noOutputs := errors.AsType[*eval.NoOutputsError](err); !noOutputs || !j.destroying && !j.Removed {
 		return ready, err
 	}

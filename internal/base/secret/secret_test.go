@@ -73,15 +73,16 @@ func TestPathsStayWhole(t *testing.T) {
 
 func TestSource(t *testing.T) {
 	for code, want := range map[string]string{
-		`token = "${local.a}b" # "c"`:                     `token = "${local.a}***" # "c"`,
-		"\ufeffa = { password = 4711, user = \"me\" }":    "\ufeffa = { password = ***, user = \"me\" }",
-		"private_key = <<A\r\nb\r\nc\r\nA\r\nd = \"e\"":   "private_key = <<A\r\n***\r\n***\r\nA\r\nd = \"e\"",
-		"headers = {\n A = \"b\"\n C = [\"d\"]\n}\ne = 1": "headers = {\n A = \"***\"\n C = [\"***\"]\n}\ne = 1",
-		`{"secret_key": ["a"], "b": "c"}`:                 `{"secret_key": ["***"], "b": "c"}`,
-		`a = sensitive({ b = "c" })`:                      `a = sensitive({ b = "***" })`,
-		`token = f("A") ? local.b["c"] : "d"`:             `token = f("A") ? local.b["c"] : "***"`,
-		`a = "https://${f("A", "b")}:pw@host"`:            `a = "https://***@host"`,
-		`a = ["known-value", "-var=token=b"] }}`:          `a = ["***", "-var=token=***"] }}`,
+		`token = "${local.a}b" # "c"`:                         `token = "${local.a}***" # "c"`,
+		"\ufeffa = { password = 4711, user = \"me\" }":        "\ufeffa = { password = ***, user = \"me\" }",
+		"private_key = <<A\r\nb\r\nc\r\nA\r\nd = \"e\"":       "private_key = <<A\r\n***\r\n***\r\nA\r\nd = \"e\"",
+		"headers = {\n A = \"b\"\n C = [\"d\"]\n}\ne = 1":     "headers = {\n A = \"***\"\n C = [\"***\"]\n}\ne = 1",
+		`{"secret_key": ["a"], "b": "c"}`:                     `{"secret_key": ["***"], "b": "c"}`,
+		"password = hunter2!\ntoken = local.a\nsecret = null": "password = ***\ntoken = local.a\nsecret = null",
+		`a = sensitive({ b = "c" })`:                          `a = sensitive({ b = "***" })`,
+		`token = f("A") ? local.b["c"] : "d"`:                 `token = f("A") ? local.b["c"] : "***"`,
+		`a = "https://${f("A", "b")}:pw@host"`:                `a = "https://***@host"`,
+		`a = ["known-value", "-var=token=b"] }}`:              `a = ["***", "-var=token=***"] }}`,
 	} {
 		assert.Equal(t, want, knowing("known-value").Source([]byte(code)).Between(0, len(code)))
 	}
@@ -342,6 +343,8 @@ func TestPasswordAfterAnotherSetting(t *testing.T) {
 	for text, want := range map[string]string{
 		"jdbc:sqlserver://db:1433;user=app;password=hunter2":     "jdbc:sqlserver://db:1433;user=app;password=***",
 		"Server=db;Pwd=hunter2;Database=orders":                  "Server=db;Pwd=***;Database=orders",
+		"app:hunter2@tcp(db:3306)/orders":                        "app:***@tcp(db:3306)/orders",
+		"jdbc:oracle:thin:app/hunter2@db:1521:orders":            "jdbc:oracle:thin:app/***@db:1521:orders",
 		"user=app,db.password=hunter2":                           "user=app,db.password=***",
 		"jdbc:sqlserver://db;authentication=MSI;database=orders": "jdbc:sqlserver://db;authentication=MSI;database=orders",
 		"a=1,existingSecret=db":                                  "a=1,existingSecret=db",

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -64,12 +65,25 @@ func (c *cover) hideLiterals(code []byte) {
 			levels = append(levels, level{isSecret, isSecret, marked})
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
 			levels = levels[:max(1, len(levels)-1)]
+		case hclsyntax.TokenIdent:
+			if word := bareWord().Find(code[token.Range.Start.Byte:]); inner.item && isBareValue(tokens[:i], word) {
+				c.hide(token.Range.Start.Byte, token.Range.Start.Byte+len(word))
+			}
 		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenNumberLit:
 			if inner.item {
 				c.hide(token.Range.Start.Byte, token.Range.End.Byte)
 			}
 		}
 	}
+}
+
+var bareWord = pattern(`^[^\s,}]+`)
+
+// isBareValue reports whether a word after these tokens is a text whose quotes were forgotten. A reference or a call
+// is none.
+func isBareValue(before hclsyntax.Tokens, word []byte) bool {
+	return len(before) > 0 && before[len(before)-1].Type == hclsyntax.TokenEqual && !bytes.ContainsAny(word, ".([") &&
+		!isKeyword(string(word))
 }
 
 // lastName returns the name that tokens end with, in quotes or not.

@@ -25,6 +25,9 @@ var (
 	queryPassword = pattern(`://[^/\s:]*:([^/\s]*\?[^/\s=&]*)%40`)
 	// In text that is one address, no space ends a password.
 	spacedPassword = pattern(`(?s)^[\w:+.-]+://[^/:@\[]*:(.*\s.*)@`)
+	// The drivers of MySQL and Oracle have addresses of their own: user:PASSWORD@tcp(host) and user/PASSWORD@host.
+	driverPassword = pattern(`\w:([^\s"']+)@(?:tcp[46]?|unix)\(`)
+	oraclePassword = pattern(`(?i)jdbc:oracle:\w+:[^\s/@]+/([^\s@]+)@`)
 	// A password may follow other settings, as in a connection string or Helm's --set.
 	listedPassword = pattern(`(?i)[;,][\w.-]*(?:password|pwd)=([^\s"';$][^\s"';]*)`)
 	urlParameter   = pattern(
@@ -71,6 +74,8 @@ func findCredentials(text string, found func(start, end int)) {
 	}
 	findGroup(urlPassword(), text, found)
 	findGroup(unescapedPassword(), text, found)
+	findGroup(driverPassword(), text, found)
+	findGroup(oraclePassword(), text, found)
 	for _, at := range urlUser().FindAllStringSubmatchIndex(text, -1) {
 		scheme, start, end := strings.ToLower(text[at[2]:at[3]]), at[4], at[5]
 		colon := strings.IndexByte(text[start:end], ':')

@@ -39,8 +39,8 @@ func findCommand(s *flags.Shared) Command {
 	)
 	return Command{
 		Name: "find", Aliases: []string{"fd"}, Summary: "Print units and stacks, for scripts.", Operands: ignoredOperands,
-		Groups: []flags.Group{own, s.Filter, s.Discovery, s.Feature, s.Backend}, Settle: o.settle, run: o.find,
-		Examples: []string{"find --json --dependencies", "find --why --filter '...[main]'"},
+		Groups: []flags.Group{own, s.Filter, s.Discovery, sourceMap(s), s.Feature, s.Backend},
+		Settle: o.settle, run: o.find, Examples: []string{"find --json --dependencies", "find --why --filter '...[main]'"},
 	}
 }
 
@@ -54,10 +54,16 @@ func listCommand(s *flags.Shared) Command {
 	return Command{
 		Name: "list", Aliases: []string{"ls"}, Summary: "Print units and stacks, for people.", Operands: ignoredOperands,
 		Groups: []flags.Group{
-			own.Scoped("LIST"), s.Filter, s.Discovery.Scoped("LIST"), s.Feature.Scoped("LIST"), s.Backend.Scoped("LIST"),
+			own.Scoped("LIST"), s.Filter, s.Discovery.Scoped("LIST"), sourceMap(s),
+			s.Feature.Scoped("LIST"), s.Backend.Scoped("LIST"),
 		},
 		Settle: o.settle, run: o.list, Examples: []string{"list --tree --dag", "list -l --as destroy"},
 	}
+}
+
+// sourceMap has the flag that decides which local modules a unit reads.
+func sourceMap(s *flags.Shared) flags.Group {
+	return flags.Group{Title: s.Discovery.Title, Flags: []flags.Flag{s.Flag("source-map")}}
 }
 
 // flags returns one command's own flags, then those of both.

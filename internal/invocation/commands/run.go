@@ -136,16 +136,21 @@ func (a *app) finish(outcome run.Outcome, err error) error {
 // confirmDespiteDependents lists the other units that depend on those to be destroyed, and asks whether to go on.
 func (a *app) confirmDespiteDependents(ctx context.Context, doomed []*tree.Node) (bool, error) {
 	units, found := a.session.Tree(load.PurposeOf(a.Args...).Offline()), false
+	var dirs []string
 	for _, node := range doomed {
-		dependents, err := a.dependents(ctx, units, node.Ref)
+		// What still depends on a unit that a git range has removed is in the work tree.
+		dirs = append(dirs, a.session.Copies.InWorkTree(node.Dir))
+	}
+	for i, node := range doomed {
+		dependents, err := a.dependents(ctx, units, load.Ref{Dir: dirs[i], File: node.File})
 		if err != nil {
 			return false, err
 		}
-		dependents = slices.DeleteFunc(dependents, func(dir string) bool { return slices.Contains(tree.Dirs(doomed), dir) })
+		dependents = slices.DeleteFunc(dependents, func(dir string) bool { return slices.Contains(dirs, dir) })
 		if len(dependents) > 0 {
 			found = true
 			out := a.log.Prose(a.log.Stderr())
-			fmt.Fprintf(out, "These units depend on %s:\n  %s\n", node.Dir, strings.Join(dependents, "\n  "))
+			fmt.Fprintf(out, "These units depend on %s:\n  %s\n", dirs[i], strings.Join(dependents, "\n  "))
 		}
 	}
 	if !found {

@@ -111,7 +111,8 @@ func unitFlags(inv *invocation.Invocation) Group {
 		Text("config", &inv.Config, "FILE", "Read this file in place of terragrunt.hcl.").Prefixed(),
 		program("tf-path", &u.Binary, "Run this OpenTofu or Terraform binary.").Was("tfpath"),
 		Path("download-dir", &u.Source.DownloadDir, "DIR", "Keep the cache here, not in .terragrunt-cache.").
-			fromShellDirIf(&inv.Legacy).Prefixed().Variable("TERRAGRUNT_DOWNLOAD"),
+			fromShellDirIf(&inv.Legacy).notingRelative(&u.Source.DownloadDir, &u.Source.RelativeDownloadDir).
+			Prefixed().Variable("TERRAGRUNT_DOWNLOAD"),
 		Switch("inputs-debug", &u.InputsDebug, "Write the inputs to terragrunt-debug.tfvars.json.").Was("debug"),
 		Text("auth-provider-cmd", &u.Auth.Command, "COMMAND", "Get credentials from this command.").Prefixed(),
 		Text("iam-assume-role", &role.ARN, "ARN", "Assume this AWS role.").Was("iam-role"),

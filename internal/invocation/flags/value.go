@@ -86,6 +86,18 @@ func (f Flag) fromShellDirIf(condition *bool) Flag {
 	return f
 }
 
+// notingRelative also keeps a path as it was given, if it is relative.
+func (f Flag) notingRelative(path, relative *string) Flag {
+	resolve := f.Resolve
+	f.Resolve = func(shellDir, workingDir string) {
+		if !filepath.IsAbs(*path) {
+			*relative = *path
+		}
+		resolve(shellDir, workingDir)
+	}
+	return f
+}
+
 // program declares a flag whose value is a path if it has a slash, and otherwise a name to look for on PATH.
 func program(name string, field *string, help string) Flag {
 	f := Text(name, field, "FILE", help)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/config"
@@ -50,6 +51,9 @@ func (f *frame) includeVariable(expr *expression) cty.Value {
 		for _, reference := range expr.references {
 			rest, ok := included.intoInclude(reference)
 			key, named := hclfile.Step(rest, 0)
+			if steps := hclfile.Steps(rest); ok && len(steps) > 2 && key == "dependency" && steps[2] == "outputs" {
+				included.checkNotReplaced(steps[1], f.located(reference.SourceRange()))
+			}
 			for _, field := range configSchema().Fields {
 				if ok && (!named || field.Key == key) {
 					included.show(field, entries)
@@ -66,6 +70,23 @@ func (f *frame) includeVariable(expr *expression) cty.Value {
 		return cty.DynamicVal
 	}
 	return cty.ObjectVal(byLabel)
+}
+
+// checkNotReplaced reports a use of the outputs of an include's dependency whose label the unit has given to another.
+// They are never read, and a try around them must not fall back.
+func (f *frame) checkNotReplaced(label string, at hcl.Range) {
+	for _, block := range f.merged(Edges).Dependency {
+		if block.Name == label && f.isReplaced(block) {
+			f.fail(at, "Replaced dependency", "The unit gives the dependency %s another config_path, so the one of this "+
+				"include is not read. Use dependency.%s.outputs, or give one of the two another label.", Quoted(label), label)
+		}
+	}
+}
+
+// isReplaced reports whether the unit has given the label of one of the frame's blocks to another dependency.
+func (f *frame) isReplaced(block config.Dependency) bool {
+	d := cmp.Or(f.group, f).dependencies[block.Name]
+	return d != nil && !d.isAt(block.ConfigPath)
 }
 
 // hasBareInclude reports whether the file's only include has no label, so that the variable include is that one.
@@ -92,8 +113,7 @@ func (f *frame) entry(cfg *config.Config, field *schema.Field) cty.Value {
 	case field.Name == "dependency" && len(cfg.Dependency)+len(expandedDependencies(f.mergedFrames())) > 0:
 		variable := f.dependencyVariable().AsValueMap()
 		for _, block := range cfg.Dependency {
-			// The unit may have given the label to another dependency, whose outputs are not this one's.
-			if d := cmp.Or(f.group, f).dependencies[block.Name]; d != nil && !d.isAt(block.ConfigPath) {
+			if f.isReplaced(block) {
 				delete(variable, LabelPath(block.Name)[0])
 			}
 		}

@@ -70,6 +70,8 @@ type Seen struct {
 	// Changed says that the last Sync has written or removed a file.
 	Changed bool
 	copies  map[string]copied
+	// unit is the unit's folder as Sync found it.
+	unit tree
 }
 
 func (s *Seen) in(root string) map[string]copied {
@@ -173,4 +175,11 @@ func (r record) outdate(editors []Editor, kept ...Editor) (found bool) {
 func IsCopy(root, file string) bool {
 	_, copied := loadRecord(filepath.Join(root, syncRecordName)).Copies[util.Rel(root, file)]
 	return copied
+}
+
+// isDeletedCopy reports whether the module or the unit has a file whose copy a command has deleted. What the hooks of a
+// fetch delete is no part of the module.
+func isDeletedCopy(root, name string) bool {
+	c := loadRecord(filepath.Join(root, syncRecordName)).Copies[name]
+	return c.Content.Sum == "" && slices.ContainsFunc(c.By, func(by Editor) bool { return by != fetchHooks })
 }

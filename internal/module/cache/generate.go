@@ -186,6 +186,8 @@ func (g *generation) add(f File, path string) error {
 	case err == nil || o.name != "" && fsread.IsLink(path):
 		exists, isUnsigned = true, !startsWithSignature(path)
 		o.coversUnsigned = isUnsigned
+	case o.name != "" && MayYield(action) && !f.Disable && isDeletedCopy(g.ledger.root, o.name):
+		exists, isUnsigned = true, true
 	}
 	switch {
 	case action == skip && (exists || f.Disable), f.Disable && !exists && !isOurs,

@@ -89,6 +89,8 @@ func (o owner) runFolders(root string) []string {
 type Unit struct {
 	Dir, DownloadDir string
 	Place            Place
+	// OtherDownloadDirs are those in which it may have run besides.
+	OtherDownloadDirs []string
 	// ConfigName is the name of its configuration file, or "" if that does not matter.
 	ConfigName string
 	// StatePaths are the local backend's path and workspace_dir as configured.
@@ -113,8 +115,24 @@ type Former struct {
 }
 
 // Formers returns the unit's former run folders. In a download folder that units share, it finds only those from
-// the unit's present path. A unit with another download folder than the usual one also has those with states there.
+// the unit's present path. Of those that are Elsewhere, it has the ones with local states: download folders may keep a
+// unit's backends apart on purpose.
 func (u Unit) Formers() []Former {
+	return append(u.inDownloadDir(), slices.DeleteFunc(u.Elsewhere(), func(former Former) bool {
+		return len(statesIn(former.Run, u.StatePaths)) == 0
+	})...)
+}
+
+// Elsewhere returns the unit's run folders in its OtherDownloadDirs.
+func (u Unit) Elsewhere() []Former {
+	var formers []Former
+	for _, u.DownloadDir = range u.OtherDownloadDirs {
+		formers = append(formers, u.inDownloadDir()...)
+	}
+	return formers
+}
+
+func (u Unit) inDownloadDir() []Former {
 	parents := []string{filepath.Join(u.DownloadDir, hashName(filepath.ToSlash(u.Dir)))}
 	if util.Within(u.Dir, u.DownloadDir) {
 		parents = hashedFolders(u.DownloadDir)
@@ -130,13 +148,6 @@ func (u Unit) Formers() []Former {
 				}
 			}
 		}
-	}
-	if usual := filepath.Join(u.Dir, DirName); usual != u.DownloadDir {
-		u.DownloadDir = usual
-		// Download folders may keep a unit's backends apart on purpose, so only a local state counts.
-		formers = append(formers, slices.DeleteFunc(u.Formers(), func(former Former) bool {
-			return len(statesIn(former.Run, u.StatePaths)) == 0
-		})...)
 	}
 	return formers
 }

@@ -69,6 +69,12 @@ const stateMarkPrefix = ".terragrunt-state-in-use-"
 // StateMarkName returns the file in which running commands say which state they need a data folder to lead to.
 func StateMarkName(dataDir string) string { return stateMarkPrefix + hashName(dataDir) }
 
+// These files, which Terraform loads by itself, hold the inputs that the environment cannot while a command runs.
+const (
+	NullInputsName  = ".terragrunt-null-vars.auto.tfvars.json"
+	LargeInputsName = ".terragrunt-large-vars.auto.tfvars.json"
+)
+
 // isInputsFile recognises the variable files that a running command keeps in the run folder.
 func isInputsFile(name string) bool {
 	return strings.HasPrefix(name, ".terragrunt-") && strings.HasSuffix(name, ".auto.tfvars.json")

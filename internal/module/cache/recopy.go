@@ -9,10 +9,12 @@ import (
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// RecopyRequest names files of a unit's folder that a hook may have written since Sync.
+// RecopyRequest names files of a unit's folder, or of its local source, that a hook may have written since Sync.
 type RecopyRequest struct {
 	Place   Place
 	UnitDir string
+	// SourceDir is the folder that Place.Root is a copy of, or "".
+	SourceDir string
 	// Include and Exclude are as in SyncRequest, and Names are relative.
 	Include, Exclude, Names []string
 	// Added has the names that earlier calls have added, and that the caller may have removed since.
@@ -34,7 +36,11 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 	for _, name := range req.Names {
 		origin, target := filepath.Join(req.UnitDir, name), filepath.Join(req.Place.Run, name)
 		if !filepath.IsLocal(name) || choose(filepath.ToSlash(name), takeVisible) == leaveOut || !util.IsFile(origin) {
-			continue
+			inRoot := util.Rel(req.Place.Root, target)
+			if _, isCopy := s.in(req.Place.Root)[inRoot]; req.SourceDir == "" || !isCopy {
+				continue
+			}
+			origin = filepath.Join(req.SourceDir, inRoot)
 		}
 		now, err := look(realPath(origin), copied{})
 		if err != nil || now.Content.Sum == "" || holds(target, now.Content.Sum) {
@@ -42,7 +48,8 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 		}
 		s.copies = nil
 		isNew := !exists(target)
-		if err := req.recopy(origin, target, now); err != nil {
+		then := s.unit[filepath.ToSlash(name)].Content.Stamp
+		if err := req.recopy(origin, target, now, then != stamp{} && then != now.Content.Stamp); err != nil {
 			return added, err
 		}
 		if isNew && exists(target) {
@@ -52,8 +59,8 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 	return added, nil
 }
 
-// recopy handles one file, whose origin is now as described.
-func (req RecopyRequest) recopy(origin, target string, now copied) error {
+// recopy handles one file, whose origin is now as described. isWritten says that it has been written since Sync.
+func (req RecopyRequest) recopy(origin, target string, now copied, isWritten bool) error {
 	unlock, err := req.Lock()
 	if err != nil {
 		return err
@@ -62,7 +69,7 @@ func (req RecopyRequest) recopy(origin, target string, now copied) error {
 	recordPath, name := filepath.Join(req.Place.Root, syncRecordName), cacheName(req.Place.Root, target)
 	r := loadRecord(recordPath)
 	old := r.Copies[name]
-	isRemovedByRun := !exists(target) && old.Of == now.Content.Sum && old.By != nil &&
+	isRemovedByRun := !exists(target) && old.Of == now.Content.Sum && old.By != nil && !isWritten &&
 		!slices.Contains(req.Added, util.Rel(req.Place.Run, target))
 	if r.Copies == nil || old.Outdated || isRemovedByRun {
 		return nil
@@ -75,7 +82,7 @@ func (req RecopyRequest) recopy(origin, target string, now copied) error {
 	}
 	// The entry comes first, so that the next Sync settles the file whatever becomes of its origin.
 	r.Copies[name] = copied{Of: now.Content.Sum, Content: content{Sum: now.Content.Sum}, Mode: now.Mode}
-	if req.IsForInit && r.Unit != nil {
+	if req.IsForInit && r.Unit != nil && util.Within(req.UnitDir, origin) {
 		r.Unit[util.Rel(req.UnitDir, origin)] = node{Mode: now.Mode, Content: content{Sum: now.Content.Sum}}
 	}
 	if err := r.save(recordPath); err != nil {

@@ -22,8 +22,8 @@ type SourcelessRequest struct {
 	DataDir string
 	// Homes is as in SyncRequest.
 	Homes []string
-	// LeavesFolder reports whether the unit's code or arguments reach outside its folder. It is called only if no
-	// state or workspace decides, and may be nil.
+	// LeavesFolder reports whether the unit's code or arguments reach outside its folder, or have done so. It is called
+	// only if no state or workspace decides, and may be nil.
 	LeavesFolder func() bool
 	// Legacy is set for an invocation in the style of Terragrunt 0.67, which runs such a unit in its own folder.
 	Legacy bool

@@ -57,7 +57,9 @@ func (s *syncer) writeManifest(want layout) error {
 		// Terragrunt heeds this one after its download, so it must name no file of that.
 		file = filepath.Join(s.Place.Run, unitManifestName)
 	}
-	return saveManifest(file, slices.DeleteFunc(toList(s.Place.Root, want, s.guard), func(path string) bool {
+	// A command that is killed leaves these behind, and they would win over Terragrunt's inputs.
+	inputs := []string{filepath.Join(s.Place.Run, NullInputsName), filepath.Join(s.Place.Run, LargeInputsName)}
+	return saveManifest(file, slices.DeleteFunc(append(toList(s.Place.Root, want, s.guard), inputs...), func(path string) bool {
 		_, inModule := s.current.Module[util.Rel(s.Place.Root, path)]
 		return inModule && s.localDir == ""
 	}))
@@ -234,7 +236,9 @@ func (s *syncer) listedAsCopied(ctx context.Context, manifests []string) []strin
 			names = append(names, util.Rel(s.Place.Root, file))
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !filepath.IsLocal(name) })
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !filepath.IsLocal(name) || isInputsFile(path.Base(name))
+	})
 }
 
 // isLoadedBy reports whether Terraform would read a file of this name by itself, beside those of the layout.

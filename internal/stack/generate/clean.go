@@ -9,6 +9,8 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // Clean deletes every folder of generated units at or below dir, and returns them. Unless forced, it deletes nothing
@@ -20,7 +22,7 @@ func Clean(dir string, force bool) (deleted, kept []string, err error) {
 		switch {
 		case err != nil || !entry.IsDir():
 			return err
-		case entry.Name() == ".git" || entry.Name() == cache.DirName:
+		case entry.Name() == ".git" || entry.Name() == cache.DirName || isPlanFolder(dir, path):
 			return filepath.SkipDir
 		case entry.Name() != eval.StackDir:
 			return nil
@@ -54,4 +56,10 @@ func Clean(dir string, force bool) (deleted, kept []string, err error) {
 		}
 	}
 	return deleted, kept, nil
+}
+
+// isPlanFolder reports whether a folder below dir is that of an --out-dir, whose places have the units' paths.
+func isPlanFolder(dir, folder string) bool {
+	return filepath.Clean(folder) != dir && util.IsFile(filepath.Join(folder, plans.ChangeSetName)) &&
+		!util.IsFile(filepath.Join(folder, eval.StackFile))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 )
 
 // A selection by dependents, by what is read or by source cannot tell whether it should take a unit that fails to
@@ -34,7 +36,8 @@ func (f *Found) undecided(ctx context.Context, chosen []*Node) []*Node {
 		}
 	}
 	return slices.DeleteFunc(ByPath(failed), func(node *Node) bool {
-		return templates.Hold(node.Dir) || included[node.File] || t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
+		isParent := included[node.File] && !tfcode.HasCode(node.Dir)
+		return templates.Hold(node.Dir) || isParent || t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
 	})
 }
 

@@ -182,7 +182,10 @@ func (in *instance) readsAt(text string, call *hclsyntax.FunctionCallExpr) []Fil
 		in.openEnded = append(in.openEnded, util.Abs(in.root, path.Dir(start)))
 	case functionName(call) == "fileset" && len(call.Args) > 1:
 		for _, pattern := range in.texts(call.Args[1]) {
-			if pattern == "" || strings.Contains(pattern, gap) {
+			if start, _, computed := strings.Cut(pattern, gap); computed && leadsUp(start) {
+				reads = append(reads, FileRead{util.Abs(in.root, path.Join(text, path.Dir(start))), "**"})
+				continue
+			} else if computed || pattern == "" {
 				pattern = "**"
 			}
 			reads = append(reads, FileRead{util.Abs(in.root, text), pattern})

@@ -45,6 +45,10 @@ func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 				former = append(former, schema.Text(old))
 			}
 		}
+		if change.IsOutput {
+			// An output's value is like one attribute of a resource.
+			before, after = cty.TupleVal([]cty.Value{before}), cty.TupleVal([]cty.Value{after})
+		}
 		former = append(former, removedSecrets(before, after, secrets)...)
 	}
 	return former

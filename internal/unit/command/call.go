@@ -50,6 +50,8 @@ type call struct {
 	spent bool
 	// succeeded says that Terraform has, whatever the hooks after it do.
 	succeeded bool
+	// state is the location of the state that the call changes, or "".
+	state string
 	// madePlan is the plan that the call has saved, or "".
 	madePlan string
 }
@@ -161,15 +163,8 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 				return c.plan(ctx, result)
 			}
 			result.Code, err = c.terraform(ctx, c.output())
-			if err == nil && c.savedPlan != "" && c.unit.Arguments().IsLastPlan(c.savedPlan) {
-				err = fswrite.RemoveIfExists(datadir.LastPlanRecord(c.dataDir))
-			}
-			if err == nil && c.Name == "providers" && c.Sub == "lock" {
-				err = c.runner.Dir.CopyLockFile()
-			}
-			if err == nil && c.SelectsWorkspace() {
-				history := c.unit.History()
-				err = datadir.NoteSelection(c.dataDir, history.OwnDataDirs(history.Formers(), c.dataDir))
+			if err == nil {
+				err = c.noteSuccess()
 			}
 			if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
 				result.Declared = c.declaredOutputs()
@@ -180,6 +175,27 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 		})
 	})
 }
+
+// noteSuccess records what later commands need to know of one that has succeeded.
+func (c *call) noteSuccess() (err error) {
+	switch {
+	case c.Name == "providers" && c.Sub == "lock":
+		return c.runner.Dir.CopyLockFile()
+	case c.SelectsWorkspace():
+		history := c.unit.History()
+		return datadir.NoteSelection(c.dataDir, history.OwnDataDirs(history.Formers(), c.dataDir))
+	case c.savedPlan != "" && c.unit.Arguments().IsLastPlan(c.savedPlan):
+		err = fswrite.RemoveIfExists(datadir.LastPlanRecord(c.dataDir))
+	}
+	// A wrapper may have chosen another workspace than we know of.
+	if c.state == "" || c.Name != "apply" && c.Name != "destroy" || c.workspace() == "" {
+		return err
+	}
+	return errors.Join(err, datadir.NoteApplied(c.dataDir, c.state, !c.destroys()))
+}
+
+// destroys reports whether the call, or the saved plan that it applies, is a destroy.
+func (c *call) destroys() bool { return c.Destroys(c.env) || c.record != nil && c.record.Destroy }
 
 // declaredOutputs returns the outputs of the module, if the call brings them all up to date.
 func (c *call) declaredOutputs() []string {
@@ -213,7 +229,7 @@ func (c *call) claimState(ctx context.Context) error {
 	if !c.ChangesState() {
 		return nil
 	}
-	unitstate.Claim(ctx, c.unit.Unit, c.typed, c.module, true)
+	c.state = unitstate.Claim(ctx, c.unit.Unit, c.typed, c.module, true)
 	return c.unit.Session.CheckStates()
 }
 
@@ -262,7 +278,7 @@ func (c *call) check() (err error) {
 			return err
 		}
 	}
-	if steps.IsTrue(c.unit.Config.PreventDestroy) && (c.Destroys(c.env) || c.record != nil && c.record.Destroy) {
+	if steps.IsTrue(c.unit.Config.PreventDestroy) && c.destroys() {
 		return fmt.Errorf("%s has prevent_destroy = true, so it is not destroyed; remove that if it should be", c.unit.File)
 	}
 	return nil

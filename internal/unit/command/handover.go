@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -55,7 +56,7 @@ func (r *Runner) HandOver(ctx context.Context, command string) (*Handover, error
 	}
 	// In a run, the automatic files that Terraform loads after ours win over a null.
 	later := slices.DeleteFunc(automaticFiles(c.dir).Flags(), func(flag string) bool {
-		return flag < "-var-file="+nullInputsFile || !strings.Contains(flag, ".auto.tfvars")
+		return flag < "-var-file="+cache.NullInputsName || !strings.Contains(flag, ".auto.tfvars")
 	})
 	for name := range namesSetBy(tfargs.Parse([]string{"plan"}).With(later...), c.dir) {
 		delete(c.inputs.null, name)

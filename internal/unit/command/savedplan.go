@@ -63,7 +63,7 @@ func (c *call) checkIsOnePlan(file string) error {
 	}
 	name, shellDir := util.Rel(c.dir, file), c.unit.Arguments().ShellDir
 	other := util.Abs(shellDir, name)
-	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !IsMadeBy(c.unit.Unit, other) {
+	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !c.mayBeOwn(other, file) {
 		return nil
 	}
 	own, _ := fsread.File(file) // Terraform reports a plan that cannot be read.
@@ -71,6 +71,16 @@ func (c *call) checkIsOnePlan(file string) error {
 		return err
 	}
 	return cache.TwoPlansError(name, other, file)
+}
+
+// mayBeOwn reports whether a file is a plan of the unit, as another is. Without its record it may be, if a command on
+// one unit finds both made on one state.
+func (c *call) mayBeOwn(file, own string) bool {
+	if util.IsFile(plans.RecordPath(file)) || c.unit.Purpose.Many {
+		return IsMadeBy(c.unit.Unit, file)
+	}
+	theirs, ours := plans.StateOf(file), plans.StateOf(own)
+	return theirs != nil && ours != nil && theirs.Lineage == ours.Lineage
 }
 
 // checkBuilt refuses a saved plan if a file that a hook built for it has been put back in this cache. Where the build

@@ -14,17 +14,12 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
-)
-
-// These files, which Terraform loads by itself, hold the inputs that the environment cannot.
-const (
-	nullInputsFile  = ".terragrunt-null-vars.auto.tfvars.json"
-	largeInputsFile = ".terragrunt-large-vars.auto.tfvars.json"
 )
 
 // DebugFile is the file in the unit folder that gets the inputs under --inputs-debug.
@@ -51,10 +46,10 @@ func (c *call) variableFiles() (files rundir.Files, err error) {
 		return nil, nil
 	}
 	files = rundir.Files{}
-	if files[nullInputsFile], err = varFileText(c.inputs.null); err != nil {
+	if files[cache.NullInputsName], err = varFileText(c.inputs.null); err != nil {
 		return nil, err
 	}
-	files[largeInputsFile], err = varFileText(c.inputs.inFile)
+	files[cache.LargeInputsName], err = varFileText(c.inputs.inFile)
 	return files, err
 }
 

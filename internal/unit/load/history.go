@@ -26,8 +26,25 @@ func (h History) InCache() cache.Unit {
 	u := h.unit
 	return cache.Unit{
 		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.AllStatePaths(),
-		ConfigName: filepath.Base(u.File), OutputsCount: u.Purpose.AsDependency,
+		ConfigName: filepath.Base(u.File), OutputsCount: u.Purpose.AsDependency, OtherDownloadDirs: h.otherDownloadDirs(),
 	}
+}
+
+// otherDownloadDirs returns the usual one if the unit has another. A relative setting leads to another folder from
+// wherever a command is started, so it also returns what that gives in the unit's folder and in those above.
+func (h History) otherDownloadDirs() []string {
+	u := h.unit
+	dirs, source := []string{filepath.Join(u.Dir, cache.DirName)}, u.Session.Settings.Source
+	relative := source.RelativeDownloadDir
+	if source.DownloadDir == "" && !filepath.IsAbs(u.Config.DownloadDir) {
+		relative = u.Config.DownloadDir
+	}
+	for dir := u.Dir; relative != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if other := filepath.Join(dir, relative); !slices.Contains(dirs, other) {
+			dirs = append(dirs, other)
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == u.DownloadDir() })
 }
 
 // Formers returns the other folders in which a unit has run. One that has no Place yet has none. The caller must not
@@ -126,7 +143,7 @@ func (h History) OfOtherPaths() []cache.Former {
 	return slices.DeleteFunc(slices.Clone(h.Formers()), func(former cache.Former) bool { return former.UnitDir == u.Dir })
 }
 
-// Aliases returns the run folders that the unit's own folder has under other paths, and in its usual cache.
+// Aliases returns the run folders that the unit's own folder has under other paths, and in other download folders.
 func (h History) Aliases() []cache.Former {
 	u := h.unit
 	aliases := slices.DeleteFunc(h.OfOtherPaths(), func(former cache.Former) bool {
@@ -138,11 +155,7 @@ func (h History) Aliases() []cache.Former {
 			aliases = append(aliases, cache.Former{Run: home, UnitDir: h.realDir()})
 		}
 	}
-	if usual := h.InCache(); usual.DownloadDir != filepath.Join(u.Dir, cache.DirName) {
-		usual.DownloadDir = filepath.Join(u.Dir, cache.DirName)
-		aliases = append(aliases, slices.DeleteFunc(usual.Formers(), func(f cache.Former) bool { return f.IsOthers })...)
-	}
-	return aliases
+	return append(aliases, slices.DeleteFunc(h.InCache().Elsewhere(), func(f cache.Former) bool { return f.IsOthers })...)
 }
 
 // DataDir returns the data folder that went with a former run folder, given the unit's present one.

@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -133,7 +134,7 @@ func (u *Unit) Locate() (*Place, error) {
 	case place.Sourceless:
 		place.InCache, err = cache.ChooseSourceless(cache.SourcelessRequest{
 			UnitDir: u.Dir, Place: place.Place, StatePaths: append(u.StatePaths(), u.statePathsInCode()...),
-			LeavesFolder: u.needsOwnFolder,
+			LeavesFolder: func() bool { return u.hasBackendInOwnFolder() || u.needsOwnFolder() },
 			DataDir:      u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"], Homes: place.Homes,
 			Legacy: u.Session.Settings.Legacy.RunsInUnitFolder,
 		})
@@ -203,6 +204,14 @@ func (u *Unit) AllStatePaths() []string {
 func localPaths(settings map[string]cty.Value) []string {
 	paths := []string{schema.Text(settings["path"]), schema.Text(settings["workspace_dir"])}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
+
+// hasBackendInOwnFolder reports whether we have set a backend up in the unit's folder. Only that record may know how.
+func (u *Unit) hasBackendInOwnFolder() bool {
+	arguments := u.Arguments()
+	arguments.RunDir = u.Dir
+	dataDir := arguments.DataDir(u.Purpose.Command)
+	return util.Within(u.Dir, dataDir) && datadir.HasBackend(dataDir) && !datadir.IsNew(dataDir)
 }
 
 // needsOwnFolder reports whether a unit without a source would not work in a copy: its code, hooks, extra_arguments or

@@ -42,8 +42,8 @@ type SourceSettings struct {
 	Override string
 	Map      map[string]string
 	Update   bool
-	// DownloadDir is absolute, or empty.
-	DownloadDir string
+	// DownloadDir is absolute, or empty. RelativeDownloadDir is that as it was given, if it was relative.
+	DownloadDir, RelativeDownloadDir string
 }
 
 // AuthSettings say how units get credentials.

@@ -5,6 +5,7 @@ package manifest
 import (
 	"cmp"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,11 +126,17 @@ func ReadWhenRun(u *load.Unit) Manifest { return readWhenRun(u, false) }
 
 func readWhenRun(u *load.Unit, inThisCommand bool) Manifest {
 	var m Manifest
-	address, _ := u.Source() // A source that cannot be worked out has no folder.
-	if parsed, err := source.Parse(address, u.Dir); err == nil {
-		if file, ok := parsed.LocalFile(); ok {
-			m.Files = append(m.Files, file)
-		}
+	address, _ := u.Source()                                 // A source that cannot be worked out has no folder.
+	parsed, _ := source.Parse(cmp.Or(address, u.Dir), u.Dir) // Likewise.
+	if file, ok := parsed.LocalFile(); ok {
+		m.Files = append(m.Files, file)
+	}
+	var varFiles []tfcode.FileRead
+	for _, file := range u.Arguments().VarFiles(u.Dir) {
+		varFiles = append(varFiles, tfcode.FileRead{Path: file})
+	}
+	for _, read := range seenFromCache(u, parsed, u.Dir, varFiles) {
+		m.Files = append(m.Files, read.Path)
 	}
 	dirs := slices.Compact([]string{u.Dir, cmp.Or(ModuleDir(address, u.Dir), u.Dir)})
 	m.Files = append(m.Files, slices.DeleteFunc(namedByHooks(u, dirs), util.IsDir)...)
@@ -142,7 +149,7 @@ func readWhenRun(u *load.Unit, inThisCommand bool) Manifest {
 			addOwnCode(u, given)
 		}
 		reads, _ := u.Code().FilesRead(dir, given) // A module that is missing fails the run.
-		for _, read := range reads {
+		for _, read := range append(reads, seenFromCache(u, parsed, dir, reads)...) {
 			if read.Pattern == "" {
 				m.Files = append(m.Files, read.Path)
 			} else {
@@ -151,6 +158,24 @@ func readWhenRun(u *load.Unit, inThisCommand bool) Manifest {
 		}
 	}
 	return m
+}
+
+// seenFromCache returns what paths that start at dir lead to from the unit's run folder, if they climb out of the
+// cache and there is something there.
+func seenFromCache(u *load.Unit, module source.Source, dir string, reads []tfcode.FileRead) []tfcode.FileRead {
+	var outside []tfcode.FileRead
+	for _, read := range reads {
+		if util.Within(dir, read.Path) {
+			continue
+		}
+		place := cache.Locate(u.DownloadDir(), u.Dir, module)
+		read.Path = util.Abs(place.Run, util.Rel(dir, read.Path))
+		if _, err := os.Stat(read.Path); err == nil && !util.Within(place.Root, read.Path) &&
+			!util.Within(read.Path, place.Root) {
+			outside = append(outside, read)
+		}
+	}
+	return outside
 }
 
 // ModuleDir returns the folder of the module that a unit's source names, or "" if that is not local or there is none.

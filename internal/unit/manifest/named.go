@@ -114,6 +114,10 @@ func namedIn(execute []string, unitDir string, dirs []string) []string {
 		for _, prefix := range []string{"file://", "fileb://", "@"} {
 			word = strings.TrimPrefix(word, prefix)
 		}
+		// A flag of one letter may be joined to its path, as in make -f/PATH.
+		if len(word) > 2 && word[0] == '-' && strings.ContainsAny(word[2:3], "./") {
+			word = word[2:]
+		}
 		for _, dir := range dirs {
 			path := util.Abs(dir, word)
 			mayBeGlob := strings.Contains(word, "/") && !strings.HasPrefix(word, "/*") || slices.Contains(entered, dir)

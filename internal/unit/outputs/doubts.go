@@ -181,6 +181,10 @@ func mayHaveMoved(u *load.Unit) bool {
 
 // whyNotByRecord looks whether the folder was initialised for another backend than remote_state describes.
 func whyNotByRecord(u *load.Unit) string {
+	if history := u.History(); isRelativeIn(u.Config.RemoteState, workspace(u)) &&
+		history.InCache().LeftBehind(history.Formers(), workspace(u)) != nil {
+		return "another of its cache folders has a later state"
+	}
 	settings, err := unitstate.BackendConfig(u)
 	if err != nil || settings == nil {
 		return ""

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -20,6 +21,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // stateParts are all parts of a configuration but the inputs, which its state does not depend on.
@@ -289,6 +291,11 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		return state, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if parent != "" {
+		if err := copySettings(u.Dir, dir); err != nil {
+			return state, err
+		}
+	}
 	bare, err := r.reader.prepare(ctx, u.OnlyBackend(dir, selected))
 	if err == nil {
 		state, err = r.printed(ctx, bare)
@@ -298,4 +305,18 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 		return state, cause
 	}
 	return state, err
+}
+
+// copySettings copies those files of a unit's folder that a wrapper may read, and that Terraform does not.
+func copySettings(unitDir, dir string) error {
+	entries, err := os.ReadDir(unitDir)
+	for _, entry := range entries {
+		name, file := entry.Name(), filepath.Join(unitDir, entry.Name())
+		if strings.HasPrefix(name, ".") || tfcode.IsLoaded(name) || !util.IsFile(file) || cache.IsWrittenByRuns(file) {
+			continue
+		}
+		content, readErr := fsread.File(file)
+		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	return err
 }

@@ -28,15 +28,17 @@ func (d *Dir) setupLocker(ctx context.Context, isHeld bool) func() (func(), erro
 	}
 }
 
-// Recopy has the cache follow what hooks have done to some files of the unit's folder, named from the run folder.
-// hasSetupLock says that the caller holds that lock, as a fill and an init do.
+// Recopy has the cache follow what hooks have done to some files of the unit or its local source, named from the
+// run folder. hasSetupLock says that the caller holds that lock, as a fill and an init do.
 func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) error {
 	if !d.InCache || len(names) == 0 {
 		return nil
 	}
 	block := d.Unit.Terraform()
+	sourceDir, _ := d.Source.LocalDir()
 	added, err := d.seen.Recopy(cache.RecopyRequest{
-		Place: d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
+		SourceDir: sourceDir,
+		Place:     d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
 		Lock: d.setupLocker(ctx, hasSetupLock), Log: d.Unit.Log, Added: d.added, IsForInit: hasSetupLock,
 	})
 	d.added = append(d.added, added...)

@@ -100,6 +100,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if d.files, err = GeneratedFiles(u.Unit); err != nil {
 		return nil, err
 	}
+	noteMocked := d.replaceMocked()
 	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
@@ -116,7 +117,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	}
 	d.Generated = absolute(d.Run, d.files)
 	u.IsFilled = true
-	return d, nil
+	return d, noteMocked()
 }
 
 // refill brings the folder up to date under the setup lock. To change a generated file, put back what a hook changed
@@ -150,10 +151,11 @@ func (d *Dir) needsGenerating() bool { return cache.NeedsGenerating(d.cacheRoot(
 
 // generatesOutsideCache reports whether a fill would change a file in one of the user's folders.
 func (d *Dir) generatesOutsideCache() bool {
-	outside := slices.DeleteFunc(slices.Clone(d.files), func(file cache.File) bool {
-		return d.InCache && util.Within(d.Root, util.Abs(d.Run, file.Path))
-	})
-	return cache.NeedsGenerating("", d.Run, outside)
+	return cache.NeedsGenerating("", d.Run, slices.DeleteFunc(slices.Clone(d.files), d.isInCache))
+}
+
+func (d *Dir) isInCache(file cache.File) bool {
+	return d.InCache && util.Within(d.Root, util.Abs(d.Run, file.Path))
 }
 
 // write is refill for a caller that holds the setup lock.
@@ -276,6 +278,10 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 			}
 			hooks := u.Hooks(steps.Fetch, u.Dir, d.DuringSetup(u.Arguments().Env(steps.Fetch)))
 			handling, err = u.Retries.Attempt(ctx, func() error { return hooks.Around(ctx, fetch) })
+			if err == nil && handling.Ignored != nil {
+				// The source is not what its hooks make of it, so the fetch must not count.
+				return load.ErrSkipped
+			}
 			return err
 		},
 	})

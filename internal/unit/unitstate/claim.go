@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -48,6 +50,23 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 	}
 	u.Session.Claims.ClaimState(claim)
 	return claim.Location
+}
+
+// ClaimUnread notes the states of the dependency blocks of a loaded unit whose outputs it has not read. Reading those
+// makes a claim by itself.
+func ClaimUnread(ctx context.Context, u *load.Unit) {
+	purpose := load.PurposeOf("output")
+	purpose.AsDependency = true
+	for _, edge := range u.Edges(u.Config) {
+		file, exists := u.Session.Target(edge.Path)
+		isRead := slices.ContainsFunc(u.Resolved(), func(read eval.Resolved) bool { return read.Path == file })
+		if edge.Name == "" || !exists || isRead || filepath.Base(file) == eval.StackFile || filepath.Dir(file) == u.Dir {
+			continue
+		}
+		if other := u.Session.Survey(ctx, load.RefOf(file), purpose); other != nil {
+			Claim(ctx, other, outputCommand, other.CodeAtHand(), false)
+		}
+	}
 }
 
 // stateContent returns the content of a claim to a local state. If the run folder lacks the file, a fill brings that of

@@ -39,6 +39,9 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 	if doubt != nil || !read.IsEmpty() {
 		return doubt
 	}
+	if doubt := checkVanished(u, module, read); doubt != nil {
+		return doubt
+	}
 	if OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
 		return fmt.Errorf("%s is applied in another workspace or state than `output` reads; "+
 			`add "output" to the commands of the extra_arguments that choose it`, u.File)
@@ -48,6 +51,18 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 			"keep its state in a remote backend, or run without the range", original.Dir)
 	}
 	return nil
+}
+
+// checkVanished is CheckRead for a state that has been applied from here, and that no longer exists. One that has been
+// destroyed is still there.
+func checkVanished(u *load.Unit, module *tfcode.Module, read tfstate.State) error {
+	dataDir, location := u.Arguments().DataDir("output"), Location(u, outputCommand, module)
+	if read.Version.Serial > 0 || u.Purpose.UserCommand == "destroy" || !datadir.WasApplied(dataDir, location) {
+		return nil
+	}
+	return fmt.Errorf("%s has been applied, but its state %s has since been moved or deleted; point its dependents at "+
+		"the unit that has the state now, or restore it; if its resources are gone too, apply it again or delete %s",
+		u.Dir, location, datadir.AppliedNote(dataDir))
 }
 
 // checkWorkspaceHooks is CheckRead for the hooks that select a workspace.

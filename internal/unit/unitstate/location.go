@@ -4,6 +4,7 @@ package unitstate
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -55,18 +56,41 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 			effective.Values[key] = cty.StringVal(text)
 			continue
 		}
-		file := util.Abs(arguments.RunDir, value)
-		if !u.IsFilled && util.IsFile(util.Abs(u.Dir, value)) {
-			// The cache's copy is about to be replaced.
-			file = util.Abs(u.Dir, value)
-		}
-		settings, err := tfcode.ReadSettings(file)
+		settings, err := readBackendFile(u, value)
 		if err != nil {
 			return effective, false
 		}
 		maps.Copy(effective.Values, settings)
 	}
 	return effective, u.Knows(eval.RemoteState) && !u.LacksProgram() && !u.ArgumentsNeedOutputs("init")
+}
+
+// readBackendFile returns the settings in the file of a -backend-config. Until the run folder is filled, what lies
+// there may be about to be replaced.
+func readBackendFile(u *load.Unit, name string) (map[string]cty.Value, error) {
+	runDir, dirs := u.Arguments().RunDir, []string{u.Dir}
+	if u.IsFilled {
+		return tfcode.ReadSettings(util.Abs(runDir, name))
+	}
+	if place := u.Located(); place != nil && place.Source.LocalModuleDir() != "" && filepath.IsLocal(name) {
+		dirs = append(dirs, place.Source.LocalModuleDir())
+	}
+	file := util.Abs(runDir, name)
+	if i := slices.IndexFunc(dirs, func(dir string) bool { return util.IsFile(util.Abs(dir, name)) }); i >= 0 {
+		file = util.Abs(dirs[i], name)
+	}
+	for _, block := range slices.Backward(u.Config.Generate) {
+		yields := file != util.Abs(runDir, name) || runDir == u.Dir
+		if block.Disable || util.Abs(runDir, block.Path) != util.Abs(runDir, name) ||
+			yields && cache.YieldsTo(block.IfExists, file) {
+			continue
+		}
+		if block.Contents == "" {
+			return nil, errors.New("its contents are not known")
+		}
+		return tfcode.ParseSettings(name, []byte(block.Contents))
+	}
+	return tfcode.ReadSettings(file)
 }
 
 // isSkipped reports whether a unit's or its local module's own file takes the place of the generated backend.

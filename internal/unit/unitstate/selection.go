@@ -81,5 +81,9 @@ func otherDataDirs(u *load.Unit, dataDir string) []string {
 	if shared := u.Session.Env["TF_DATA_DIR"]; filepath.IsAbs(shared) {
 		dirs = append(dirs, shared)
 	}
+	// The variable may have been set for the dependent alone.
+	if u.Purpose.AsDependency && u.Session.Env["TF_DATA_DIR"] != "" {
+		dirs = append(dirs, load.Arguments{RunDir: u.Arguments().RunDir}.DataDir())
+	}
 	return dirs
 }
