@@ -153,11 +153,12 @@ func (r *Redactor) inMessage(text string, inWord int) cover {
 	}
 	c.hideURLs()
 	c.hideSettings()
+	c.hideAuthorization()
 	return c
 }
 
-// Value returns the text of a value or a key with Sensitive for every known secret and for credentials in URLs. A
-// secret that is too short to be looked for is hidden where it is the whole text.
+// Value returns the text of a value or a key with Sensitive for every known secret, and for credentials in URLs
+// and settings. A secret that is too short to be looked for is hidden where it is the whole text.
 func (r *Redactor) Value(text string) string {
 	places := r.find(text)
 	if r.knows(text) || places == nil && r.isWrappedInBase64(text) {
@@ -168,6 +169,7 @@ func (r *Redactor) Value(text string) string {
 		c.hide(at[0], at[1])
 	}
 	c.hideURLs()
+	c.hideCredentials()
 	return c.show(Sensitive)
 }
 

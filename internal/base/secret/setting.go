@@ -76,6 +76,9 @@ var (
 	// login is the password of curl's -u, and authorization the credentials in that header.
 	login         = pattern(`\bcurl\s(?:[^\n|;]*\s)?(?:-u|--user) +["']?[^\s:"']+:([^\s"'$][^\s"']*)`)
 	authorization = pattern(`(?i)authorization["']?: *(?:bearer|basic|token) +([^\s"'$][^\s"']*)`)
+	// credential is a setting in a value, such as a script. Other names with "secret" mostly say where one is kept.
+	credential = pattern(`(?i)(?:password|passwd|passphrase|token|[_-]secret|secret_(?:access_)?key|api_?key)=` +
+		`("[^"\n$][^"\n]*"|'[^'\n]+'|[^\s"';$][^\s"';]*)`)
 	// bareSetting also matches after other names, as in -backend-config=token=VALUE.
 	bareSetting = pattern(`((?:[\w.-]+=)+)([^\s"'&=][^\s"'&]*)`)
 )
@@ -92,9 +95,7 @@ func Settings(text string) string {
 // hideFlagValues marks the word after each flag with a secret's name in a shell's line, and the credentials of an HTTP
 // request. It is not for messages, which speak of such flags.
 func (c *cover) hideFlagValues() {
-	if strings.Contains(c.text, "uthorization") {
-		findGroup(authorization(), c.text, c.hide)
-	}
+	c.hideAuthorization()
 	if !strings.Contains(c.text, " -") {
 		return
 	}
@@ -103,6 +104,20 @@ func (c *cover) hideFlagValues() {
 		if IsFlag(c.text[at[2]:at[3]]) {
 			c.hide(at[4], at[5])
 		}
+	}
+}
+
+func (c *cover) hideAuthorization() {
+	if strings.Contains(c.text, "uthorization") {
+		findGroup(authorization(), c.text, c.hide)
+	}
+}
+
+// hideCredentials marks the passwords and tokens that a value assigns or sends.
+func (c *cover) hideCredentials() {
+	c.hideAuthorization()
+	if strings.Contains(c.text, "=") {
+		findGroup(credential(), c.text, c.hide)
 	}
 }
 

@@ -29,7 +29,7 @@ var (
 	driverPassword = pattern(`\w:([^\s"']+)@(?:tcp[46]?|unix)\(`)
 	oraclePassword = pattern(`(?i)jdbc:oracle:\w+:[^\s/@]+/([^\s@]+)@`)
 	// A password may follow other settings, as in a connection string or Helm's --set.
-	listedPassword = pattern(`(?i)[;,][\w.-]*(?:password|pwd)=([^\s"';$][^\s"';]*)`)
+	listedPassword = pattern(`(?i)[;,] *[\w.-]*(?:password|pwd)=["']?([^\s"';$][^\s"';]*)`)
 	urlParameter   = pattern(
 		`(?i)[?&](?:code|[\w.-]*(?:key|token|secret|pass|pw|sig|credential|auth|jwt)[\w.-]*)=([^\s&"']+)`)
 )

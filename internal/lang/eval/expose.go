@@ -51,8 +51,8 @@ func (f *frame) includeVariable(expr *expression) cty.Value {
 		for _, reference := range expr.references {
 			rest, ok := included.intoInclude(reference)
 			key, named := hclfile.Step(rest, 0)
-			if steps := hclfile.Steps(rest); ok && len(steps) > 2 && key == "dependency" && steps[2] == "outputs" {
-				included.checkNotReplaced(steps[1], f.located(reference.SourceRange()))
+			if ok && key == "dependency" {
+				included.checkNotReplaced(rest[1:], f.located(reference.SourceRange()))
 			}
 			for _, field := range configSchema().Fields {
 				if ok && (!named || field.Key == key) {
@@ -72,13 +72,14 @@ func (f *frame) includeVariable(expr *expression) cty.Value {
 	return cty.ObjectVal(byLabel)
 }
 
-// checkNotReplaced reports a use of the outputs of an include's dependency whose label the unit has given to another.
-// They are never read, and a try around them must not fall back.
-func (f *frame) checkNotReplaced(label string, at hcl.Range) {
+// checkNotReplaced reports a reference that can reach the outputs of an include's dependency whose label the unit has
+// given to another. They are never read, and a try around them must not fall back. rest follows the word dependency.
+func (f *frame) checkNotReplaced(rest hcl.Traversal, at hcl.Range) {
 	for _, block := range f.merged(Edges).Dependency {
-		if block.Name == label && f.isReplaced(block) {
+		inBlock, toBlock := follow(rest, block.Name)
+		if _, toOutputs := follow(inBlock, "outputs"); toBlock && toOutputs && f.isReplaced(block) {
 			f.fail(at, "Replaced dependency", "The unit gives the dependency %s another config_path, so the one of this "+
-				"include is not read. Use dependency.%s.outputs, or give one of the two another label.", Quoted(label), label)
+				"include is not read. Use the unit's own, or give one of the two another label.", Quoted(block.Name))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/hclfile"
 )
 
@@ -97,6 +98,12 @@ func (e *Evaluation) lateExpressions(yield func(*frame, *expression) bool) {
 			}
 		}
 	}
+}
+
+// ReadsDependency reports whether the files use the inputs of an enabled dependency block, or its real outputs.
+func (e *Evaluation) ReadsDependency(block config.Dependency) bool {
+	return block.IsEnabled() && e.usesInputsOf(block.Name) ||
+		(&dependency{Dependency: block}).hasOutputs() && e.usesOutputsOf(block.Name)
 }
 
 // usesOutputsOf reports whether the files can reach a dependency's outputs. The contents of a generate block that may

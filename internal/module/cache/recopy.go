@@ -34,13 +34,9 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 		return nil, err
 	}
 	for _, name := range req.Names {
-		origin, target := filepath.Join(req.UnitDir, name), filepath.Join(req.Place.Run, name)
-		if !filepath.IsLocal(name) || choose(filepath.ToSlash(name), takeVisible) == leaveOut || !util.IsFile(origin) {
-			inRoot := util.Rel(req.Place.Root, target)
-			if _, isCopy := s.in(req.Place.Root)[inRoot]; req.SourceDir == "" || !isCopy {
-				continue
-			}
-			origin = filepath.Join(req.SourceDir, inRoot)
+		origin, target := req.originOf(name, choose), filepath.Join(req.Place.Run, name)
+		if origin == "" {
+			continue
 		}
 		now, err := look(realPath(origin), copied{})
 		if err != nil || now.Content.Sum == "" || holds(target, now.Content.Sum) {
@@ -57,6 +53,21 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 		}
 	}
 	return added, nil
+}
+
+// originOf returns the file that a name in the run folder is copied from, or "". The unit's wins over the source's.
+func (req RecopyRequest) originOf(name string, choose filter) string {
+	isIn := func(dir, name string) bool {
+		return dir != "" && filepath.IsLocal(name) && choose(filepath.ToSlash(name), takeVisible) != leaveOut &&
+			util.IsFile(filepath.Join(dir, name))
+	}
+	if isIn(req.UnitDir, name) {
+		return filepath.Join(req.UnitDir, name)
+	}
+	if inRoot := util.Rel(req.Place.Root, filepath.Join(req.Place.Run, name)); isIn(req.SourceDir, inRoot) {
+		return filepath.Join(req.SourceDir, inRoot)
+	}
+	return ""
 }
 
 // recopy handles one file, whose origin is now as described. isWritten says that it has been written since Sync.

@@ -82,12 +82,12 @@ func TestTerragruntIsToldWhatWasCopied(t *testing.T) {
 	f.run()
 	write(t, f.UnitDir, files{"sub/own.tf": ""})
 	f.run()
-	assert.Equal(t, absolutePaths(f.Place.Run, []string{"sub/own.tf"}),
+	assert.Equal(t, absolutePaths(f.Place.Run, []string{"sub/own.tf", NullInputsName, LargeInputsName}),
 		readManifest(filepath.Join(f.Place.Run, unitManifestName)))
 
 	f.use("../module")
 	f.run()
-	assert.Equal(t, absolutePaths(f.Place.Run, []string{"both.tf", "main.tf", "sub/own.tf"}),
+	assert.Equal(t, absolutePaths(f.Place.Run, []string{"both.tf", "main.tf", "sub/own.tf", NullInputsName, LargeInputsName}),
 		readManifest(filepath.Join(f.Place.Root, sourceManifestName)))
 }
 

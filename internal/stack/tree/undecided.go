@@ -36,7 +36,7 @@ func (f *Found) undecided(ctx context.Context, chosen []*Node) []*Node {
 		}
 	}
 	return slices.DeleteFunc(ByPath(failed), func(node *Node) bool {
-		isParent := included[node.File] && !tfcode.HasCode(node.Dir)
+		isParent := included[node.File] && (!tfcode.HasCode(node.Dir) || len(t.UnitsBelow(node.Dir)) > 1)
 		return templates.Hold(node.Dir) || isParent || t.IsSharedRoot(ctx, node) || f.rulesOut(ctx, node)
 	})
 }

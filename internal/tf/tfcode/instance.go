@@ -267,7 +267,7 @@ func (in *instance) variable(name string) cty.Value {
 	return cty.DynamicVal
 }
 
-// allStrings returns the known strings at any depth in the module's variables and locals.
+// allStrings returns the known strings at any depth in the module's variables and locals, and the paths in those.
 func (in *instance) allStrings() []string {
 	var values []cty.Value
 	for _, variable := range in.Variables {
@@ -285,6 +285,15 @@ func (in *instance) allStrings() []string {
 	for _, value := range cty.DeepValues(cty.TupleVal(values)) {
 		if value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
 			found = append(found, value.AsString())
+		}
+	}
+	// A string may be a list or a structure.
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \n,;\"'[]{}", r) }
+	for _, text := range found {
+		for word := range strings.FieldsFuncSeq(text, isSeparator) {
+			if word != text && (filepath.IsAbs(word) || leadsUp(word)) {
+				found = append(found, word)
+			}
 		}
 	}
 	return found

@@ -162,6 +162,11 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 			if c.Name == "plan" {
 				return c.plan(ctx, result)
 			}
+			unlock, err := c.holdSavedPlan(ctx)
+			if err != nil {
+				return err
+			}
+			defer unlock()
 			result.Code, err = c.terraform(ctx, c.output())
 			if err == nil {
 				err = c.noteSuccess()
@@ -191,7 +196,8 @@ func (c *call) noteSuccess() (err error) {
 	if c.state == "" || c.Name != "apply" && c.Name != "destroy" || c.workspace() == "" {
 		return err
 	}
-	return errors.Join(err, datadir.NoteApplied(c.dataDir, c.state, !c.destroys()))
+	isNarrowed := len(c.asRead().Scope()) > 0 || c.record != nil && len(c.record.Scope) > 0
+	return errors.Join(err, datadir.NoteApplied(c.dataDir, c.state, !c.destroys() || isNarrowed))
 }
 
 // destroys reports whether the call, or the saved plan that it applies, is a destroy.

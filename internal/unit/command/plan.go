@@ -15,6 +15,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/secret"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -35,6 +36,17 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	} else {
 		file = ""
 	}
+	own := c.overruledTarget(file)
+	if own != "" {
+		if err := removeOlderPlan(c.unit.Unit, c.typed.Without("out")); err != nil {
+			return err
+		}
+	}
+	unlock, err := c.lockPlan(ctx, file, cache.Lock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if unknown := c.unknownInputs(); len(unknown) > 0 && c.leftOut() == nil {
 		return c.preview(ctx, unknown, file, result)
 	}
@@ -65,7 +77,36 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 		return errors.Join(err, plans.Remove(file))
 	}
 	c.madePlan = file
-	return errors.Join(err, c.bar(file, result), c.keepRecord(file, result))
+	return errors.Join(err, c.bar(file, result), c.copyPlan(file, own, result), c.keepRecord(file, result))
+}
+
+// overruledTarget returns where extra_arguments or TF_CLI_ARGS would save the plan if --out-dir had not chosen file,
+// or "". Hooks and scripts look for it there.
+func (c *call) overruledTarget(file string) string {
+	if file == "" || file != c.unit.Purpose.PlanFile {
+		return ""
+	}
+	own := c.unit.Arguments().PlanTarget(c.typed.Without("out"))
+	if own == "" || own == file || own == os.DevNull || c.unit.Session.Claims.ClaimPath(c.unit.Dir, own) != "" {
+		return ""
+	}
+	return own
+}
+
+// copyPlan saves a plan at a second path, if that is not "".
+func (c *call) copyPlan(from, to string, result *Result) error {
+	if to == "" {
+		return nil
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// Terraform leaves the mode to the umask too.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.WriteFile(to, content, 0o666)); err != nil {
+		return err
+	}
+	return c.keepRecord(to, result)
 }
 
 // bar keeps a saved plan that is denied, or that lacks an input, from being applied without its record. Only that

@@ -46,6 +46,38 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 	return record, c.supply(again)
 }
 
+// lockPlan keeps other processes from a plan outside the unit's folders, where another unit may save its own, as all
+// single units do under one --out-dir. The file may be "".
+func (c *call) lockPlan(
+	ctx context.Context, file string, take func(context.Context, string) (func(), error),
+) (unlock func(), err error) {
+	if !c.isSharedPlace(file) {
+		return func() {}, nil
+	}
+	return c.runner.Dir.Acquire(ctx, file, take)
+}
+
+func (c *call) isSharedPlace(file string) bool {
+	return file != "" && !c.unit.Purpose.Many && !util.Within(c.runner.Dir.Root, file) && !util.Within(c.unit.Dir, file)
+}
+
+// holdSavedPlan is lockPlan for the plan that the call applies, which may have been replaced since it was checked.
+func (c *call) holdSavedPlan(ctx context.Context) (unlock func(), err error) {
+	if unlock, err = c.lockPlan(ctx, c.savedPlan, cache.Share); err != nil || !c.isSharedPlace(c.savedPlan) {
+		return unlock, err
+	}
+	now, err := RecordOf(c.unit.Unit, c.savedPlan)
+	if err == nil && c.record != nil && (now == nil || now.PlanDigest != c.record.PlanDigest) {
+		err = refusal("the plan %s has just been replaced, so it is not applied to %s; give each unit a folder of its own",
+			c.savedPlan, c.unit.Dir)
+	}
+	if err = cmp.Or(err, CheckMaker(c.unit.Unit, c.savedPlan, now)); err != nil {
+		unlock()
+		return nil, steps.Final(err)
+	}
+	return unlock, nil
+}
+
 // RecordOf returns the record of a plan that a unit with a Place is to apply, or nil: the one beside it, or if the
 // plan has been moved away from that, the unit's own copy.
 func RecordOf(u *load.Unit, file string) (*plans.Record, error) {

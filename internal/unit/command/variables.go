@@ -210,14 +210,18 @@ func (r *Runner) CheckInputs(words []string) (missing, unused []string, err erro
 	return missing, slices.Sorted(maps.Keys(set)), nil
 }
 
-// recopy has the cache follow the files of the unit's folder that the call reads and that its hooks may have written:
-// those of variables, and for an init, which holds the setup lock, the code and the backend's settings.
+// recopy has the cache follow the files of the unit or its local source that the call reads and that its hooks may
+// have written: those of variables, and for an init, which holds the setup lock, the code and the backend's settings.
 func (c *call) recopy(ctx context.Context) error {
 	var names []string
 	for _, file := range slices.Concat(c.asRead().Values("var-file"), c.asRead().Values("backend-config")) {
 		names = append(names, util.Rel(c.dir, util.Abs(c.dir, file)))
 	}
 	entries, _ := os.ReadDir(c.unit.Dir) // It has just been read.
+	if module := c.runner.Dir.Source.LocalModuleDir(); module != "" && module != c.unit.Dir {
+		ofModule, _ := os.ReadDir(module) // Likewise.
+		entries = append(entries, ofModule...)
+	}
 	for _, entry := range entries {
 		if name := entry.Name(); tfcode.IsAutomaticVarFile(name) || c.Name == "init" && tfcode.IsCodeFile(name) {
 			names = append(names, name)

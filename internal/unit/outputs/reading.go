@@ -292,7 +292,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if parent != "" {
-		if err := copySettings(u.Dir, dir); err != nil {
+		if err := copySettings(ctx, u, dir); err != nil {
 			return state, err
 		}
 	}
@@ -307,16 +307,17 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	return state, err
 }
 
-// copySettings copies those files of a unit's folder that a wrapper may read, and that Terraform does not.
-func copySettings(unitDir, dir string) error {
-	entries, err := os.ReadDir(unitDir)
-	for _, entry := range entries {
-		name, file := entry.Name(), filepath.Join(unitDir, entry.Name())
-		if strings.HasPrefix(name, ".") || tfcode.IsLoaded(name) || !util.IsFile(file) || cache.IsWrittenByRuns(file) {
-			continue
-		}
+// copySettings copies the files that a unit has in its cache, and that a wrapper may read while Terraform does not.
+func copySettings(ctx context.Context, u *load.Unit, dir string) error {
+	files, err := u.Session.Sums.Of(ctx, cache.SumsRequest{
+		Dir: u.Dir, Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy,
+		LeavesOut: func(path string) bool {
+			return util.IsDir(path) || tfcode.IsLoaded(filepath.Base(path)) || cache.IsWrittenByRuns(path)
+		},
+	})
+	for file := range files {
 		content, readErr := fsread.File(file)
-		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, filepath.Base(file)), content, 0o600))
 	}
 	return err
 }

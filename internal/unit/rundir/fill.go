@@ -100,7 +100,10 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if d.files, err = GeneratedFiles(u.Unit); err != nil {
 		return nil, err
 	}
-	noteMocked := d.replaceMocked()
+	if err := d.removeMocked(); err != nil {
+		return nil, err
+	}
+	mocked := d.toBeMocked(ctx)
 	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
@@ -117,7 +120,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	}
 	d.Generated = absolute(d.Run, d.files)
 	u.IsFilled = true
-	return d, noteMocked()
+	return d, d.noteMocked(mocked)
 }
 
 // refill brings the folder up to date under the setup lock. To change a generated file, put back what a hook changed
@@ -128,7 +131,7 @@ func (d *Dir) refill(ctx context.Context, how filling) error {
 		how.isGenerated = !putsBack && cache.IsGenerated(d.cacheRoot(), d.Run, d.files)
 		return !d.isHeldForUs(d.useLock()) && !how.isGenerated && (putsBack || d.needsGenerating())
 	}
-	unlock, err := d.acquire(ctx, d.setupLock(), func(ctx context.Context, lock string) (unlock func(), err error) {
+	unlock, err := d.Acquire(ctx, d.setupLock(), func(ctx context.Context, lock string) (unlock func(), err error) {
 		unlock, how.isAlone, err = cache.LockToFill(ctx, lock, mustBeAlone)
 		return unlock, err
 	})

@@ -23,7 +23,7 @@ func (d *Dir) useLock() string   { return cache.UseLock(d.Lock) }
 
 // LockSetup waits for the setup lock.
 func (d *Dir) LockSetup(ctx context.Context) (unlock func(), err error) {
-	return d.acquire(ctx, d.setupLock(), cache.Lock)
+	return d.Acquire(ctx, d.setupLock(), cache.Lock)
 }
 
 // DuringUse returns the environment of a program that we start while we hold the use lock.
@@ -47,8 +47,8 @@ func (d *Dir) isHeldForUs(lock string) bool {
 	return slices.Contains(filepath.SplitList(d.Unit.Session.Env[heldLocksVariable]), digest.Of([]byte(lock)))
 }
 
-// acquire waits for a lock, saying so if that takes a while.
-func (d *Dir) acquire(
+// Acquire waits for a lock, saying so if that takes a while.
+func (d *Dir) Acquire(
 	ctx context.Context, lock string, take func(context.Context, string) (func(), error),
 ) (release func(), err error) {
 	if d.isHeldForUs(lock) {

@@ -59,11 +59,11 @@ func (d *Dir) InState(ctx context.Context, dataDir string, mark []byte, action f
 // alone.
 func (d *Dir) share(ctx context.Context, lock string, wanted Files) (release func(), err error) {
 	for {
-		if release, err = d.acquire(ctx, lock, cache.Share); err != nil || wanted.areIn(d.Run) {
+		if release, err = d.Acquire(ctx, lock, cache.Share); err != nil || wanted.areIn(d.Run) {
 			return release, err
 		}
 		release()
-		if release, err = d.acquire(ctx, lock, cache.Lock); err != nil {
+		if release, err = d.Acquire(ctx, lock, cache.Lock); err != nil {
 			return nil, err
 		}
 		err = wanted.putIn(d.Run)
@@ -91,7 +91,8 @@ func (d *Dir) removeIfUnused(files Files) error {
 	}
 	for _, name := range d.added {
 		// One hook has written it and another has deleted it, as they do a decrypted file.
-		if !util.IsFile(filepath.Join(d.Unit.Dir, name)) {
+		inModule := d.Source.LocalModuleDir() != "" && util.IsFile(filepath.Join(d.Source.LocalModuleDir(), name))
+		if !inModule && !util.IsFile(filepath.Join(d.Unit.Dir, name)) {
 			absent[name] = nil
 		}
 	}

@@ -52,19 +52,20 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 	return claim.Location
 }
 
-// ClaimUnread notes the states of the dependency blocks of a loaded unit whose outputs it has not read. Reading those
-// makes a claim by itself.
+// ClaimUnread notes the states of the dependencies that a loaded unit reads, if this command has not read their
+// outputs. That makes a claim by itself. One that only gives order may have a key that only its own job can tell.
 func ClaimUnread(ctx context.Context, u *load.Unit) {
 	purpose := load.PurposeOf("output")
 	purpose.AsDependency = true
-	for _, edge := range u.Edges(u.Config) {
-		file, exists := u.Session.Target(edge.Path)
-		isRead := slices.ContainsFunc(u.Resolved(), func(read eval.Resolved) bool { return read.Path == file })
-		if edge.Name == "" || !exists || isRead || filepath.Base(file) == eval.StackFile || filepath.Dir(file) == u.Dir {
+	for _, block := range u.Config.Dependency {
+		file, exists := u.Session.Target(util.Abs(u.Dir, block.ConfigPath))
+		isClaimed := slices.ContainsFunc(u.Resolved(), func(read eval.Resolved) bool { return read.Path == file })
+		if !exists || isClaimed || filepath.Base(file) == eval.StackFile || filepath.Dir(file) == u.Dir ||
+			!u.ReadsDependency(block) {
 			continue
 		}
 		if other := u.Session.Survey(ctx, load.RefOf(file), purpose); other != nil {
-			Claim(ctx, other, outputCommand, other.CodeAtHand(), false)
+			Claim(ctx, other, applyCommand, other.CodeAtHand(), false)
 		}
 	}
 }

@@ -11,10 +11,12 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/config"
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/remote"
@@ -39,7 +41,7 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 	if doubt != nil || !read.IsEmpty() {
 		return doubt
 	}
-	if doubt := checkVanished(u, module, read); doubt != nil {
+	if doubt := cmp.Or(checkVanished(u, module, read), checkTypedElsewhere(u)); doubt != nil {
 		return doubt
 	}
 	if OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
@@ -63,6 +65,19 @@ func checkVanished(u *load.Unit, module *tfcode.Module, read tfstate.State) erro
 	return fmt.Errorf("%s has been applied, but its state %s has since been moved or deleted; point its dependents at "+
 		"the unit that has the state now, or restore it; if its resources are gone too, apply it again or delete %s",
 		u.Dir, location, datadir.AppliedNote(dataDir))
+}
+
+// checkTypedElsewhere is CheckRead for a -backend-config that was typed for another of the unit's data folders.
+func checkTypedElsewhere(u *load.Unit) error {
+	dataDir := u.Arguments().DataDir("output")
+	for _, other := range otherDataDirs(u, dataDir) {
+		isOwn := fsread.IsSame(initrecord.Read(other).UnitDir, u.Dir)
+		if typed := datadir.TypedState(other); typed != "" && isOwn && !datadir.HasTypedState(dataDir) {
+			return fmt.Errorf("%s has no state here, but was initialised for %s in %s; give it that -backend-config here "+
+				"too, or move it into extra_arguments", u.Dir, typed, other)
+		}
+	}
+	return nil
 }
 
 // checkWorkspaceHooks is CheckRead for the hooks that select a workspace.
