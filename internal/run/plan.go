@@ -63,9 +63,9 @@ func (a *planAction) summarises() bool {
 // start, that older plan would be applied in the place of one that the user never saw.
 func (a *planAction) begin(ctx context.Context, units *schedule.Schedule) (err error) {
 	if file, _ := a.command.WithEnv(a.session.Env).Value("out"); filepath.IsAbs(file) && file != os.DevNull &&
-		len(units.Order) > 1 {
+		len(units.Order) > 1 && (a.Plans.OutDir == "" || a.folder.elsewhere) {
 		return fmt.Errorf("nothing was planned: %s would all save their plans to %s; give -out a relative path, or use "+
-			"--out-dir", tree.Count(len(units.Order)), file)
+			"--out-dir in its place", tree.Count(len(units.Order)), file)
 	}
 	if a.Plans.Propagate {
 		a.planner = review.NewPlanner(units, a.session.Outputs, &a.session.Copies, a.folder.file)
@@ -101,6 +101,7 @@ func (a *planAction) early() (command.Options, bool) {
 	needsJSON := a.Plans.JSONOutDir != "" || a.Plans.IsDrift
 	return command.Options{
 		Quiet: a.Unattended, Inspect: a.inspects(), NoAdvice: a.summarises(), NeedsJSON: needsJSON, Deny: a.Plans.Deny,
+		Unasked: a.Plans.IsDrift || a.Plans.InPlaceOfApply,
 	}, true
 }
 

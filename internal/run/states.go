@@ -56,8 +56,8 @@ func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) 
 		}
 		nodes = append(nodes, t.Node)
 		for _, edge := range outline.Edges {
-			if edge.Name != "" && !edge.Node.IsStack && !edge.Node.Missing {
-				nodes = append(nodes, edge.Node)
+			if edge.Name != "" {
+				nodes = append(nodes, c.queue.UnitsAt(edge.Node)...)
 			}
 		}
 	}

@@ -355,12 +355,14 @@ func TestPasswordAfterAnotherSetting(t *testing.T) {
 
 func TestCredentialsInAValue(t *testing.T) {
 	for text, want := range map[string]string{
-		"Server=db; Uid=sa; Pwd=hunter2;":          "Server=db; Uid=sa; Pwd=(sensitive);",
-		"host=db user=app password=hunter2":        "host=db user=app password=(sensitive)",
-		"Password='hunter 2';Server=db":            "Password=(sensitive);Server=db",
-		"export DB_PASSWORD=a1\nagent --token=b2":  "export DB_PASSWORD=(sensitive)\nagent --token=(sensitive)",
-		"curl -H 'Authorization: Bearer abc' host": "curl -H 'Authorization: Bearer (sensitive)' host",
-		"PASSWORD=$1 existingSecret=db PWD=/srv":   "PASSWORD=$1 existingSecret=db PWD=/srv",
+		"Server=db; Uid=sa; Pwd=hunter2;":             "Server=db; Uid=sa; Pwd=(sensitive);",
+		"host=db user=app password=hunter2":           "host=db user=app password=(sensitive)",
+		"Password='hunter 2';Server=db":               "Password='(sensitive)';Server=db",
+		`password = "hunter2" token: "a" user = "me"`: `password = "(sensitive)" token: "(sensitive)" user = "me"`,
+		"mountToken=false,api_key=abc,port=80":        "mountToken=false,api_key=(sensitive),port=80",
+		"export DB_PASSWORD=a1\nagent --token=b2":     "export DB_PASSWORD=(sensitive)\nagent --token=(sensitive)",
+		"curl -H 'Authorization: Bearer abc' host":    "curl -H 'Authorization: Bearer (sensitive)' host",
+		"PASSWORD=$1 existingSecret=db PWD=/srv":      "PASSWORD=$1 existingSecret=db PWD=/srv",
 	} {
 		assert.Equal(t, want, knowing().Value(text))
 	}

@@ -82,8 +82,10 @@ var bareWord = pattern(`^[^\s,}]+`)
 // isBareValue reports whether a word after these tokens is a text whose quotes were forgotten. A reference or a call
 // is none.
 func isBareValue(before hclsyntax.Tokens, word []byte) bool {
-	return len(before) > 0 && before[len(before)-1].Type == hclsyntax.TokenEqual && !bytes.ContainsAny(word, ".([") &&
-		!isKeyword(string(word))
+	last := len(before) - 1
+	isValue := last > 0 && (before[last].Type == hclsyntax.TokenEqual ||
+		before[last].Type == hclsyntax.TokenColon && before[last-1].Type == hclsyntax.TokenCQuote)
+	return isValue && !bytes.ContainsAny(word, ".([") && !isKeyword(string(word))
 }
 
 // lastName returns the name that tokens end with, in quotes or not.

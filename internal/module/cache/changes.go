@@ -70,8 +70,8 @@ type Seen struct {
 	// Changed says that the last Sync has written or removed a file.
 	Changed bool
 	copies  map[string]copied
-	// unit is the unit's folder as Sync found it.
-	unit tree
+	// origins has the Unit and the Module as Sync found them.
+	origins record
 }
 
 func (s *Seen) in(root string) map[string]copied {

@@ -44,7 +44,8 @@ func (s *Seen) Recopy(req RecopyRequest) (added []string, err error) {
 		}
 		s.copies = nil
 		isNew := !exists(target)
-		then := s.unit[filepath.ToSlash(name)].Content.Stamp
+		inTree, key := req.treeOf(s.origins, origin)
+		then := inTree[key].Content.Stamp
 		if err := req.recopy(origin, target, now, then != stamp{} && then != now.Content.Stamp); err != nil {
 			return added, err
 		}
@@ -70,6 +71,14 @@ func (req RecopyRequest) originOf(name string, choose filter) string {
 	return ""
 }
 
+// treeOf returns the listing in a record that an origin belongs to, and its name there.
+func (req RecopyRequest) treeOf(r record, origin string) (tree, string) {
+	if util.Within(req.UnitDir, origin) {
+		return r.Unit, util.Rel(req.UnitDir, origin)
+	}
+	return r.Module, util.Rel(req.SourceDir, origin)
+}
+
 // recopy handles one file, whose origin is now as described. isWritten says that it has been written since Sync.
 func (req RecopyRequest) recopy(origin, target string, now copied, isWritten bool) error {
 	unlock, err := req.Lock()
@@ -93,8 +102,8 @@ func (req RecopyRequest) recopy(origin, target string, now copied, isWritten boo
 	}
 	// The entry comes first, so that the next Sync settles the file whatever becomes of its origin.
 	r.Copies[name] = copied{Of: now.Content.Sum, Content: content{Sum: now.Content.Sum}, Mode: now.Mode}
-	if req.IsForInit && r.Unit != nil && util.Within(req.UnitDir, origin) {
-		r.Unit[util.Rel(req.UnitDir, origin)] = node{Mode: now.Mode, Content: content{Sum: now.Content.Sum}}
+	if inTree, key := req.treeOf(r, origin); req.IsForInit && inTree != nil {
+		inTree[key] = node{Mode: now.Mode, Content: content{Sum: now.Content.Sum}}
 	}
 	if err := r.save(recordPath); err != nil {
 		return err

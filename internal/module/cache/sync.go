@@ -84,7 +84,7 @@ func Sync(ctx context.Context, req SyncRequest) error {
 		return err
 	}
 	if req.Seen != nil {
-		*req.Seen = Seen{Changed: s.changed, copies: s.current.Copies, unit: s.current.Unit}
+		*req.Seen = Seen{Changed: s.changed, copies: s.current.Copies, origins: s.current}
 	}
 	return s.shareState()
 }

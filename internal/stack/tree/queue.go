@@ -160,6 +160,20 @@ func (q *Queue) AddLateReads(ctx context.Context, purpose load.Purpose) {
 	}
 }
 
+// UnitsAt returns the unit that one of the queue's Nodes is, or the generated units of a stack.
+func (q *Queue) UnitsAt(node *Node) []*Node {
+	if node.Missing {
+		return nil
+	} else if !node.IsStack {
+		return []*Node{node}
+	}
+	var units []*Node
+	for _, member := range node.outline.Members {
+		units = append(units, q.UnitsAt(member)...)
+	}
+	return units
+}
+
 // withMembers returns a unit itself, and for a stack the queue's units that lie below it.
 func (q *Queue) withMembers(node *Node) []*Node {
 	if !node.IsStack {

@@ -288,10 +288,10 @@ func (in *instance) allStrings() []string {
 		}
 	}
 	// A string may be a list or a structure.
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \n,;\"'[]{}", r) }
+	isSeparator := func(r rune) bool { return strings.ContainsRune("\n,;\"'[]{}", r) }
 	for _, text := range found {
 		for word := range strings.FieldsFuncSeq(text, isSeparator) {
-			if word != text && (filepath.IsAbs(word) || leadsUp(word)) {
+			if word = strings.TrimSpace(word); word != text && (filepath.IsAbs(word) || leadsUp(word)) {
 				found = append(found, word)
 			}
 		}

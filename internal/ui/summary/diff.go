@@ -155,7 +155,7 @@ func (d *differ) descend(path string, before, after cty.Value) bool {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(b)), maps.Keys(a))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			d.compare(plans.JoinPath(path, d.secrets.Value(key)), b[key], a[key])
+			d.compare(plans.JoinPath(path, d.secrets.Value(key)), hidingCredential(b, key), hidingCredential(a, key))
 		}
 	case both(cty.Type.IsTupleType):
 		b, a, skipped := trimCommon(elementsOf(before), elementsOf(after), func(x, y cty.Value) bool {
@@ -166,6 +166,19 @@ func (d *differ) descend(path string, before, after cty.Value) bool {
 		}
 	}
 	return len(d.leaves) > shown
+}
+
+// hidingCredential returns an object's attribute, marked if its name says that it is a password or a token. In a pair
+// of a name and a value, as among a container's variables, that name counts.
+func hidingCredential(object map[string]cty.Value, key string) cty.Value {
+	name, value := key, object[key]
+	if key == "value" && !object["name"].IsMarked() {
+		name = schema.Text(object["name"])
+	}
+	if !value.IsMarked() && secret.IsCredential(name, schema.Text(value)) {
+		return value.Mark(secret.Sensitive)
+	}
+	return value
 }
 
 // compareLines shows the stretch of lines in which two texts differ, and reports whether there was one to show.

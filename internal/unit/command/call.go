@@ -54,6 +54,8 @@ type call struct {
 	state string
 	// madePlan is the plan that the call has saved, or "".
 	madePlan string
+	// lent is where the hooks after it find that plan besides, or nil.
+	lent *lentPlan
 }
 
 // newCall adds extra_arguments and inputs to a command. An automatic init names the command that it is for as outer,
@@ -146,7 +148,7 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 	if c.Name == "plan" {
 		hooks.Adjust = func(hooks *steps.Hooks) { restore = c.afterPlan(hooks, result) }
 	}
-	defer func() { err = errors.Join(err, restore()) }()
+	defer func() { err = errors.Join(err, restore(), c.lent.takeBack()) }()
 	return c.inUse(ctx, func() error {
 		// A hook may be about to write the backend block that remote_state needs.
 		if len(hooks.Before) == 0 || !c.lacksBackendBlock() || len(c.unit.HooksToRun("init").Before) > 0 {
@@ -196,8 +198,10 @@ func (c *call) noteSuccess() (err error) {
 	if c.state == "" || c.Name != "apply" && c.Name != "destroy" || c.workspace() == "" {
 		return err
 	}
-	isNarrowed := len(c.asRead().Scope()) > 0 || c.record != nil && len(c.record.Scope) > 0
-	return errors.Join(err, datadir.NoteApplied(c.dataDir, c.state, !c.destroys() || isNarrowed))
+	if c.destroys() && (len(c.asRead().Scope()) > 0 || c.record != nil && len(c.record.Scope) > 0) {
+		return err
+	}
+	return errors.Join(err, datadir.NoteApplied(c.dataDir, c.state, !c.destroys()))
 }
 
 // destroys reports whether the call, or the saved plan that it applies, is a destroy.
@@ -244,7 +248,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
 	}
-	if err := c.recopy(ctx); err != nil {
+	if err := c.recopy(ctx, false); err != nil {
 		return err
 	}
 	hadBackend := c.module.Backend != nil

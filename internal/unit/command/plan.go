@@ -26,21 +26,17 @@ import (
 func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	result.Declared = c.declaredOutputs()
 	file, _ := c.asRead().Value("out")
-	saved := file != "" && file != os.DevNull && !c.options.Own
+	saved := file != "" && file != os.DevNull && !c.options.Own && (!c.options.Unasked || file == c.unit.Purpose.PlanFile)
 	if saved {
 		file = util.Abs(c.dir, file)
-		if other := c.unit.Session.Claims.ClaimPath(c.unit.Dir, file); other != "" {
-			return steps.Final(fmt.Errorf("%s and %s both save their plans to %s; give -out a relative path, or use "+
-				"--out-dir", other, c.unit.Dir, file))
+		if err := c.claimPlan(file); err != nil {
+			return err
 		}
 	} else {
 		file = ""
 	}
-	own := c.overruledTarget(file)
-	if own != "" {
-		if err := removeOlderPlan(c.unit.Unit, c.typed.Without("out")); err != nil {
-			return err
-		}
+	if err := c.clearConfiguredOut(); err != nil {
+		return err
 	}
 	unlock, err := c.lockPlan(ctx, file, cache.Lock)
 	if err != nil {
@@ -69,6 +65,7 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	if c.options.Inspect {
 		result.MadeOn, err = plans.StateOf(file), c.inspect(ctx, file, result)
 	}
+	err = errors.Join(err, c.lendToHooks(file))
 	switch {
 	case !saved || !util.IsFile(file):
 		return err
@@ -77,36 +74,16 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 		return errors.Join(err, plans.Remove(file))
 	}
 	c.madePlan = file
-	return errors.Join(err, c.bar(file, result), c.copyPlan(file, own, result), c.keepRecord(file, result))
+	return errors.Join(err, c.bar(file, result), c.keepRecord(file, result))
 }
 
-// overruledTarget returns where extra_arguments or TF_CLI_ARGS would save the plan if --out-dir had not chosen file,
-// or "". Hooks and scripts look for it there.
-func (c *call) overruledTarget(file string) string {
-	if file == "" || file != c.unit.Purpose.PlanFile {
-		return ""
+// claimPlan refuses a file that another unit of the run writes its plan to.
+func (c *call) claimPlan(file string) error {
+	if other := c.unit.Session.Claims.ClaimPath(c.unit.Dir, file); other != "" {
+		return steps.Final(fmt.Errorf("%s and %s both save their plans to %s; give -out a relative path, or use "+
+			"--out-dir in its place", other, c.unit.Dir, file))
 	}
-	own := c.unit.Arguments().PlanTarget(c.typed.Without("out"))
-	if own == "" || own == file || own == os.DevNull || c.unit.Session.Claims.ClaimPath(c.unit.Dir, own) != "" {
-		return ""
-	}
-	return own
-}
-
-// copyPlan saves a plan at a second path, if that is not "".
-func (c *call) copyPlan(from, to string, result *Result) error {
-	if to == "" {
-		return nil
-	}
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	// Terraform leaves the mode to the umask too.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.WriteFile(to, content, 0o666)); err != nil {
-		return err
-	}
-	return c.keepRecord(to, result)
+	return nil
 }
 
 // bar keeps a saved plan that is denied, or that lacks an input, from being applied without its record. Only that

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -101,7 +102,7 @@ func (c *call) preview(ctx context.Context, unknown map[string]cty.Value, savedA
 	}
 	result.Preview, result.PlanJSON, result.MadeOn = true, scratch.RealPaths(text), plans.StateOf(file)
 	result.Workspace = c.workspace()
-	if err := c.parsePlan(result); err != nil || savedAt == "" {
+	if err := cmp.Or(c.parsePlan(result), c.lendToHooks(file)); err != nil || savedAt == "" {
 		return err
 	}
 	return c.savePreview(file, savedAt, result)

@@ -58,6 +58,8 @@ type Options struct {
 	NoAdvice bool
 	// Own marks a plan that we make for ourselves. It is never saved where the configuration says, and runs no after hook.
 	Own bool
+	// Unasked marks a plan that serves another command, such as drift. It is saved only where --out-dir says.
+	Unasked bool
 	// Deny bars a plan in which it finds something from being applied. It needs Inspect.
 	Deny []plans.Rule
 	// DefersLookups defers a plan whose only errors are those of data sources.
@@ -148,7 +150,10 @@ func LeftUndone(u *load.Unit, typed tfargs.Command) (code int, err error) {
 	if typed.Name != "plan" {
 		return code, nil
 	}
-	return code, removeOlderPlan(u, typed)
+	if isOutDirs(u, typed) {
+		err = removeOlderPlan(u, typed.Without("out"))
+	}
+	return code, errors.Join(err, removeOlderPlan(u, typed))
 }
 
 // HasStateIn reports whether the unit's state is a local file that moves with a folder around it.

@@ -73,7 +73,9 @@ func namedByHooks(u *load.Unit, dirs []string) []string {
 func namedBy(u *load.Unit, label string, execute []string, workingDir *string, dirs []string) []string {
 	words := slices.Concat(execute, u.PartlyKnown(label, "execute"))
 	if workingDir != nil {
-		dirs, words = []string{util.Abs(u.Session.Dir, *workingDir)}, append(words, ".")
+		// It starts at the shell's folder, and the job that runs the unit may have another than this one.
+		dirs = slices.Compact([]string{util.Abs(u.Session.Dir, *workingDir), util.Abs(u.Dir, *workingDir)})
+		words = append(words, ".")
 	}
 	return namedIn(words, u.Dir, dirs)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -41,12 +42,15 @@ func (r *Reader) plannedNulls(ctx context.Context, ref load.Ref, asker load.Purp
 	if state.IsEmpty() && (err != nil || result.Plan != nil && result.Plan.HasChanges()) {
 		return nil, context.Cause(ctx)
 	}
-	if err != nil || result.Plan == nil {
+	// A plan that deletes something may lack the variables that the unit is applied with.
+	if err != nil || result.Plan == nil || slices.ContainsFunc(result.Plan.Resources(), isDeleted) {
 		return nil, err
 	}
 	planned := result.Plan.Outputs()
 	return slices.DeleteFunc(slices.Clone(result.Declared), func(name string) bool { return !planned[name].IsNull() }), nil
 }
+
+func isDeleted(resource plans.Resource) bool { return resource.Action == plans.Delete }
 
 // planForNulls plans a unit. The result is empty if that could prove nothing.
 func (r *Reader) planForNulls(
@@ -78,15 +82,15 @@ func (r *Reader) planForNulls(
 	return command.New(dir, r.Providers).Execute(ctx, tfargs.Parse(purpose.Args), options)
 }
 
-// plansAsItApplies reports whether extra_arguments give a plan and an apply the same variables.
+// plansAsItApplies reports whether extra_arguments and TF_CLI_ARGS give a plan and an apply the same variables.
 func plansAsItApplies(arguments load.Arguments, module *tfcode.Module) bool {
-	plan, apply := arguments.Of("plan"), arguments.Of("apply")
+	ofPlan, ofApply := arguments.Env("plan"), arguments.Env("apply")
+	plan, apply := arguments.Of("plan").WithEnv(ofPlan), arguments.Of("apply").WithEnv(ofApply)
 	for _, flag := range []string{"var", "var-file"} {
 		if !slices.Equal(plan.Values(flag), apply.Values(flag)) {
 			return false
 		}
 	}
-	ofPlan, ofApply := arguments.Env("plan"), arguments.Env("apply")
 	return !slices.ContainsFunc(module.Variables, func(variable tfcode.Variable) bool {
 		name := tfargs.VariablePrefix + variable.Name
 		return ofPlan[name] != ofApply[name]

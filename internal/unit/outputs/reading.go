@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -292,9 +291,7 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if parent != "" {
-		if err := copySettings(ctx, u, dir); err != nil {
-			return state, err
-		}
+		linkSettings(u, dir)
 	}
 	bare, err := r.reader.prepare(ctx, u.OnlyBackend(dir, selected))
 	if err == nil {
@@ -307,17 +304,14 @@ func (r *reading) withOnlyBackend(ctx context.Context, cause error) (state tfsta
 	return state, err
 }
 
-// copySettings copies the files that a unit has in its cache, and that a wrapper may read while Terraform does not.
-func copySettings(ctx context.Context, u *load.Unit, dir string) error {
-	files, err := u.Session.Sums.Of(ctx, cache.SumsRequest{
-		Dir: u.Dir, Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy,
-		LeavesOut: func(path string) bool {
-			return util.IsDir(path) || tfcode.IsLoaded(filepath.Base(path)) || cache.IsWrittenByRuns(path)
-		},
-	})
-	for file := range files {
-		content, readErr := fsread.File(file)
-		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, filepath.Base(file)), content, 0o600))
+// linkSettings shows a wrapper, in another folder, all of the unit's that Terraform neither reads nor writes.
+func linkSettings(u *load.Unit, dir string) {
+	dataDir, _, _ := strings.Cut(util.Rel(u.Arguments().RunDir, u.Arguments().DataDir("output")), "/")
+	entries, _ := os.ReadDir(u.Dir) // It has just been read.
+	for _, entry := range entries {
+		name, file := entry.Name(), filepath.Join(u.Dir, entry.Name())
+		if name != dataDir && name != "terraform.tfstate.d" && !tfcode.IsLoaded(name) && !cache.IsWrittenByRuns(file) {
+			_ = os.Symlink(file, filepath.Join(dir, name)) // Windows may allow none, and most wrappers read nothing.
+		}
 	}
-	return err
 }

@@ -100,10 +100,10 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if d.files, err = GeneratedFiles(u.Unit); err != nil {
 		return nil, err
 	}
-	if err := d.removeMocked(); err != nil {
+	noteMocked, err := d.replaceMocked(ctx)
+	if err != nil {
 		return nil, err
 	}
-	mocked := d.toBeMocked(ctx)
 	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
@@ -120,7 +120,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	}
 	d.Generated = absolute(d.Run, d.files)
 	u.IsFilled = true
-	return d, d.noteMocked(mocked)
+	return d, noteMocked()
 }
 
 // refill brings the folder up to date under the setup lock. To change a generated file, put back what a hook changed

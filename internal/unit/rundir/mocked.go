@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
@@ -25,8 +27,8 @@ import (
 type mockedFile struct {
 	// Content is a digest of all but its white space, which a formatter changes.
 	Content string `json:"content"`
-	// Mocks has the dependencies that were mocked when it was written.
-	Mocks digest.Named `json:"mocks"`
+	// Mocks has digests of the mocked outputs that may have gone into it.
+	Mocks []string `json:"mocks"`
 }
 
 // mockedFiles are by their paths from the unit's folder.
@@ -52,70 +54,89 @@ func (d *Dir) writeMocked(files mockedFiles) error {
 	return util.WriteFile(d.mockedRecord(), text, 0o644)
 }
 
-// removeMocked deletes the files whose mocks no longer hold, unless the user has edited them.
-func (d *Dir) removeMocked() (err error) {
-	if len(d.Unit.Resolved()) == 0 {
-		return nil
-	}
-	files := d.readMocked()
-	if len(files) == 0 {
-		return nil
-	}
-	outputs, _ := d.Unit.OutputDigests()
+// replaceMocked comes before a fill. It has the files whose mocks no longer hold written again or deletes them, unless
+// the user has edited them. The function that it returns follows the fill.
+func (d *Dir) replaceMocked(ctx context.Context) (note func() error, err error) {
+	u, files := d.Unit, d.readMocked()
+	before, outdated := len(files), map[string]bool{}
 	for name, file := range files {
-		switch path := util.Abs(d.Unit.Dir, name); {
-		case !outputs.Outdates(file.Mocks):
+		path := util.Abs(u.Dir, name)
+		switch {
+		case !d.hasOutlived(file):
 			continue
-		case d.Unit.Purpose.IsAhead():
-			return load.ErrWaitsForTurn
+		case u.Purpose.IsAhead():
+			return nil, load.ErrWaitsForTurn
 		case contentOf(path) == file.Content:
-			err = errors.Join(err, os.Remove(path))
+			outdated[path] = true
 		case util.IsFile(path):
-			d.Unit.Log.Warnf("%s was generated with mock outputs, and is kept since it has been edited", path)
+			u.Log.Warnf("%s was generated with mock outputs, and is kept since it has been edited", path)
 		}
 		delete(files, name)
 	}
-	if err != nil {
-		return err
-	}
-	return d.writeMocked(files)
-}
-
-// toBeMocked returns the paths of the files that a fill is about to write with mocks outside the cache, and then keep.
-func (d *Dir) toBeMocked(ctx context.Context) []string {
-	u := d.Unit
-	var paths []string
-	for _, file := range d.files {
+	mocked := map[string][]string{}
+	for i, file := range d.files {
 		path := util.Abs(d.Run, file.Path)
-		if !cache.MayYield(file.IfExists) || file.Disable || d.isInCache(file) || !u.UsesMocks() || util.IsFile(path) {
+		if file.Disable || !cache.MayYield(file.IfExists) || d.isInCache(file) || util.IsFile(path) && !outdated[path] {
 			continue
 		}
-		isThis := func(unknown eval.Unknown) bool {
-			if unknown.Part == eval.RemoteState {
-				return file.Name == "remote_state"
-			}
-			return unknown.Label == file.Name || unknown.Label == ""
+		if outdated[path] {
+			d.files[i].IfExists = "overwrite"
+			delete(outdated, path)
 		}
-		const parts = eval.Generate | eval.RemoteState
-		if offline := u.Session.Glance(ctx, u.Ref, u.Purpose, parts); offline == nil ||
-			slices.ContainsFunc(offline.Unknowns(parts), isThis) {
-			paths = append(paths, path)
+		if mocks := d.mocksIn(ctx, file); mocks != nil {
+			mocked[path] = mocks
 		}
 	}
-	return paths
+	for path := range outdated {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return func() error {
+		for path, mocks := range mocked {
+			files[util.Rel(u.Dir, path)] = mockedFile{Content: contentOf(path), Mocks: mocks}
+		}
+		if len(mocked) == 0 && len(files) == before {
+			return nil
+		}
+		return d.writeMocked(files)
+	}, err
 }
 
-// noteMocked records the files of toBeMocked, once they are written.
-func (d *Dir) noteMocked(paths []string) error {
-	if paths == nil {
+// hasOutlived reports whether the unit is known to do without one of the mocks of a file now.
+func (d *Dir) hasOutlived(file mockedFile) bool {
+	_, mocks := d.Unit.OutputDigests()
+	isGone := func(sum string) bool { return !slices.Contains(slices.Collect(maps.Values(mocks)), sum) }
+	return !d.Unit.Purpose.AsDependency && d.Unit.Knows(eval.All) && slices.ContainsFunc(file.Mocks, isGone)
+}
+
+// mocksIn returns the Mocks of a file that is about to be written. A block that names no dependency itself, and needs
+// outputs all the same, may use any.
+func (d *Dir) mocksIn(ctx context.Context, file cache.File) []string {
+	u := d.Unit
+	if !u.UsesMocks() {
 		return nil
 	}
-	files := d.readMocked()
-	_, mocks := d.Unit.OutputDigests()
-	for _, path := range paths {
-		files[util.Rel(d.Unit.Dir, path)] = mockedFile{Content: contentOf(path), Mocks: mocks}
+	const parts = eval.Generate | eval.RemoteState
+	unknowns := []eval.Unknown{{}}
+	if offline := u.Session.Glance(ctx, u.Ref, u.Purpose, parts); offline != nil {
+		unknowns = slices.DeleteFunc(offline.Unknowns(parts), func(unknown eval.Unknown) bool {
+			if unknown.Part == eval.RemoteState {
+				return file.Name != "remote_state"
+			}
+			return unknown.Label != file.Name && unknown.Label != ""
+		})
 	}
-	return d.writeMocked(files)
+	var found []string
+	_, mocks := u.OutputDigests()
+	for name, sum := range mocks {
+		// The block of a file that is read has that file's path in its name.
+		isOfThis := func(use eval.OutputPath) bool { return use.IsOf(name) || strings.Contains(name, ":") }
+		if slices.ContainsFunc(unknowns, func(unknown eval.Unknown) bool {
+			return unknown.Uses == nil || slices.ContainsFunc(unknown.Uses, isOfThis)
+		}) {
+			found = append(found, sum)
+		}
+	}
+	return found
 }
 
 // contentOf returns the Content of a mockedFile, or "" if it cannot be read.

@@ -55,18 +55,29 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 // ClaimUnread notes the states of the dependencies that a loaded unit reads, if this command has not read their
 // outputs. That makes a claim by itself. One that only gives order may have a key that only its own job can tell.
 func ClaimUnread(ctx context.Context, u *load.Unit) {
-	purpose := load.PurposeOf("output")
-	purpose.AsDependency = true
 	for _, block := range u.Config.Dependency {
 		file, exists := u.Session.Target(util.Abs(u.Dir, block.ConfigPath))
-		isClaimed := slices.ContainsFunc(u.Resolved(), func(read eval.Resolved) bool { return read.Path == file })
-		if !exists || isClaimed || filepath.Base(file) == eval.StackFile || filepath.Dir(file) == u.Dir ||
-			!u.ReadsDependency(block) {
-			continue
+		isThis := func(read eval.Resolved) bool { return read.Path == file }
+		isClaimed := !u.Session.Settings.NoDependencyOutputs && slices.ContainsFunc(u.Resolved(), isThis)
+		if exists && !isClaimed && u.ReadsDependency(block) {
+			claimDependency(ctx, u, file)
 		}
-		if other := u.Session.Survey(ctx, load.RefOf(file), purpose); other != nil {
-			Claim(ctx, other, applyCommand, other.CodeAtHand(), false)
+	}
+}
+
+// claimDependency notes the state of the unit that has a configuration file, or those of a stack's units.
+func claimDependency(ctx context.Context, dependent *load.Unit, file string) {
+	s, purpose := dependent.Session, load.PurposeOf("output")
+	purpose.AsDependency = true
+	if filepath.Base(file) == eval.StackFile {
+		stack, _ := s.Stack(ctx, load.RefOf(file), purpose.Offline()) // Whoever reads the stack reports its errors.
+		for _, member := range stack.Members {
+			if member.File() != file && util.IsFile(member.File()) {
+				claimDependency(ctx, dependent, member.File())
+			}
 		}
+	} else if other := s.Survey(ctx, load.RefOf(file), purpose); other != nil && other.Dir != dependent.Dir {
+		Claim(ctx, other, applyCommand, other.CodeAtHand(), false)
 	}
 }
 
