@@ -37,7 +37,8 @@ func (q questions) aboutDestroy(ctx context.Context, units *schedule.Schedule) (
 	}
 	var doomed []*tree.Node
 	for _, t := range units.Tasks {
-		if units.Runs(t.Dir) && (q.jobs.destroying || t.Removed || !q.jobs.purpose.Many && q.finder.appliesDestroyPlan(ctx, t)) {
+		destroys := q.jobs.destroying || t.Removed
+		if units.Runs(t.Dir) && (destroys || !q.jobs.purpose.Many && q.finder.appliesDestroyPlan(ctx, t)) {
 			doomed = append(doomed, t.Node)
 		}
 	}

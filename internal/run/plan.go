@@ -65,7 +65,7 @@ func (a *planAction) begin(ctx context.Context, units *schedule.Schedule) (err e
 	if file, _ := a.command.WithEnv(a.session.Env).Value("out"); filepath.IsAbs(file) && file != os.DevNull &&
 		len(units.Order) > 1 && (a.Plans.OutDir == "" || a.folder.elsewhere) {
 		return fmt.Errorf("nothing was planned: %s would all save their plans to %s; give -out a relative path, or use "+
-			"--out-dir in its place", tree.Count(len(units.Order)), file)
+			"--out-dir", tree.Count(len(units.Order)), file)
 	}
 	if a.Plans.Propagate {
 		a.planner = review.NewPlanner(units, a.session.Outputs, &a.session.Copies, a.folder.file)

@@ -78,6 +78,10 @@ func (s skipper) stillUnchanged(ctx context.Context, j job, u *load.Unit) (*rece
 	} else if err != nil {
 		return nil, nil //nolint:nilerr // The folder has another unit's record, so this one is applied as usual.
 	}
+	if review.Unplanned(record, j.command.WithEnv(u.BaseEnv)) != "" {
+		// A run over many has been refused, and one unit is applied as usual.
+		return nil, nil
+	}
 	if j.destroying && !j.purpose.Many {
 		return nil, errNoDestroyPlans(u.Dir)
 	}

@@ -359,6 +359,10 @@ func TestCredentialsInAValue(t *testing.T) {
 		"host=db user=app password=hunter2":           "host=db user=app password=(sensitive)",
 		"Password='hunter 2';Server=db":               "Password='(sensitive)';Server=db",
 		`password = "hunter2" token: "a" user = "me"`: `password = "(sensitive)" token: "(sensitive)" user = "me"`,
+		"JWT_SECRET='$a' --client-secret=b,c":         "JWT_SECRET='(sensitive)' --client-secret=(sensitive)",
+		"db:\n  password: a1\npassword = b2\n":        "db:\n  password: (sensitive)\npassword = (sensitive)\n",
+		"agent --token a1;AccountKey=b2":              "agent --token (sensitive)",
+		"proxy_pass=a secret: arn:aws:b:secret:c":     "proxy_pass=a secret: arn:aws:b:secret:c",
 		"mountToken=false,api_key=abc,port=80":        "mountToken=false,api_key=(sensitive),port=80",
 		"export DB_PASSWORD=a1\nagent --token=b2":     "export DB_PASSWORD=(sensitive)\nagent --token=(sensitive)",
 		"curl -H 'Authorization: Bearer abc' host":    "curl -H 'Authorization: Bearer (sensitive)' host",
@@ -366,4 +370,8 @@ func TestCredentialsInAValue(t *testing.T) {
 	} {
 		assert.Equal(t, want, knowing().Value(text))
 	}
+}
+
+func TestSecretWithAnEmojiInYAML(t *testing.T) {
+	assert.Equal(t, `"x": "(sensitive)"`, knowing("hunter2é😀").Value(`"x": "hunter2é\U0001F600"`))
 }

@@ -69,14 +69,6 @@ func appendSetting(found []string, name string, value cty.Value) []string {
 	return found
 }
 
-// credentialName is how the name of a password or a token ends. Other names with "secret" mostly say where one is kept.
-const credentialName = `(?:password|passwd|_pass|passphrase|token|client_?secret|secret_?(?:access_?)?key|api_?key)`
-
-// IsCredential reports whether a text is one by the name that it stands under. A switch is none.
-func IsCredential(name, text string) bool {
-	return text != "" && !isKeyword(text) && credentialKey().MatchString(name)
-}
-
 var (
 	quotedSetting = pattern(`(?m)([\w-]+)"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)(?:"|$)`)
 	shellSetting  = pattern(`([\w-]+)='([^'\n]+)'`)
@@ -84,10 +76,6 @@ var (
 	// login is the password of curl's -u, and authorization the credentials in that header.
 	login         = pattern(`\bcurl\s(?:[^\n|;]*\s)?(?:-u|--user) +["']?[^\s:"']+:([^\s"'$][^\s"']*)`)
 	authorization = pattern(`(?i)authorization["']?: *(?:bearer|basic|token) +([^\s"'$][^\s"']*)`)
-	// credential is such a setting in a value, as in a script, a connection string or a file of settings.
-	credential = pattern(`(?i)` + credentialName +
-		`(?:=([^\s"';,$][^\s"';,]*)|["']? *[=:] *(?:"([^"\n$][^"\n]*)"|'([^'\n$][^'\n]*)'))`)
-	credentialKey = pattern(`(?i)(?:` + credentialName + `|^authorization)$`)
 	// bareSetting also matches after other names, as in -backend-config=token=VALUE.
 	bareSetting = pattern(`((?:[\w.-]+=)+)([^\s"'&=][^\s"'&]*)`)
 )
@@ -119,21 +107,6 @@ func (c *cover) hideFlagValues() {
 func (c *cover) hideAuthorization() {
 	if strings.Contains(c.text, "uthorization") || strings.Contains(c.text, "UTHORIZATION") {
 		findGroup(authorization(), c.text, c.hide)
-	}
-}
-
-// hideCredentials marks the passwords and tokens that a value assigns or sends.
-func (c *cover) hideCredentials() {
-	c.hideAuthorization()
-	if !strings.ContainsAny(c.text, "=:") {
-		return
-	}
-	for _, at := range credential().FindAllStringSubmatchIndex(c.text, -1) {
-		for group := at[2:]; len(group) > 0; group = group[2:] {
-			if start, end := group[0], group[1]; start >= 0 && !isKeyword(c.text[start:end]) {
-				c.hide(start, end)
-			}
-		}
 	}
 }
 

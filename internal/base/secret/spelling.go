@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -37,10 +38,24 @@ func spellings(secret string) []string {
 		if quoted := inGo[1 : len(inGo)-1]; quoted != text && quoted != inJSON {
 			parts = append(parts, insideBase64(quoted)...)
 		}
-		parts = append(parts, url.PathEscape(text), strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
+		parts = append(parts, withEmojiEscaped(inGo[1:len(inGo)-1]), url.PathEscape(text),
+			strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
 		forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return !isSearchable(part) })...)
 	}
 	return slices.Compact(forms)
+}
+
+// withEmojiEscaped returns quoted text as yamlencode writes it, with the characters beyond 16 bits escaped.
+func withEmojiEscaped(quoted string) string {
+	var escaped strings.Builder
+	for _, r := range quoted {
+		if r > 0xFFFF {
+			fmt.Fprintf(&escaped, `\U%08X`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }
 
 // insideBase64 returns the characters that text alone decides when it is part of what is encoded. They depend on

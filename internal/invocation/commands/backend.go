@@ -22,7 +22,7 @@ type backendOptions struct{ force bool }
 func backendCommands(s *flags.Shared) []Command {
 	o := &backendOptions{}
 	force := flags.Switch("force", &o.force, "Go on although the bucket is not versioned.")
-	all, failFast := s.Flag("all"), s.Flag("fail-fast")
+	all, failFast, shared := s.Flag("all"), s.Flag("fail-fast"), s.Flag("allow-shared-state")
 	files := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{s.Flag("config"), s.Flag("download-dir")}}
 	groups := func(own ...flags.Flag) []flags.Group {
 		return []flags.Group{flags.Own(own...), files, s.Feature, s.Backend}
@@ -34,17 +34,17 @@ func backendCommands(s *flags.Shared) []Command {
 		Groups: groups(all, failFast), run: backendBootstrap, Examples: []string{"backend bootstrap --all"},
 		Refused: refused,
 	}, {
-		Name: "backend delete", Summary: "Delete a unit's remote state.", Groups: groups(force, all, failFast), run: o.delete,
-		Refused: refused,
+		Name: "backend delete", Summary: "Delete a unit's remote state.",
+		Groups: groups(force, all, failFast, shared), run: o.delete, Refused: refused,
 	}, {
 		Name: "backend migrate", Summary: "Move state from one unit to another.",
-		Operands: Operands{Usage: "FROM_UNIT TO_UNIT", Min: 2, Max: 2}, Groups: groups(force), run: o.migrate,
+		Operands: Operands{Usage: "FROM_UNIT TO_UNIT", Min: 2, Max: 2}, Groups: groups(force, shared), run: o.migrate,
 		Examples: []string{"backend migrate old/db new/db"}, Refused: refused,
 	}, orphansCommand(s, files), moveCommand(s, files)}
 }
 
 // eachBucket calls do for every unit whose state lies in a bucket that we manage.
-func (a *app) eachBucket(ctx context.Context, do func(remote.Backend) error) error {
+func (a *app) eachBucket(ctx context.Context, do func(*load.Unit, remote.Backend) error) error {
 	return a.eachUnit(ctx, a.purpose(eval.FetchOutputs), func(u *load.Unit) ([]byte, error) {
 		store, err := unitstate.Backend(ctx, u)
 		switch {
@@ -54,16 +54,19 @@ func (a *app) eachBucket(ctx context.Context, do func(remote.Backend) error) err
 		case err != nil || store == nil:
 			return nil, err
 		}
-		return nil, do(store)
+		return nil, do(u, store)
 	})
 }
 
 func backendBootstrap(ctx context.Context, a *app) error {
-	return a.eachBucket(ctx, func(store remote.Backend) error { return a.session.Bootstrap(ctx, store) })
+	return a.eachBucket(ctx, func(_ *load.Unit, store remote.Backend) error { return a.session.Bootstrap(ctx, store) })
 }
 
 func (o *backendOptions) delete(ctx context.Context, a *app) error {
-	return a.eachBucket(ctx, func(store remote.Backend) error {
+	return a.eachBucket(ctx, func(u *load.Unit, store remote.Backend) error {
+		if err := unitstate.CheckIsOwnState(ctx, u); err != nil {
+			return err
+		}
 		if err := o.checkRecoverable(ctx, store); err != nil {
 			return err
 		}
@@ -96,6 +99,9 @@ func (o *backendOptions) migrate(ctx context.Context, a *app) error {
 		}
 		if err == nil {
 			stores[i], err = unitstate.Backend(ctx, units[i])
+		}
+		if err == nil && stores[i] != nil && stores[i].Bucket() != "" {
+			err = unitstate.CheckIsOwnState(ctx, units[i])
 		}
 		if err != nil && !errors.Is(err, remote.ErrUnmanaged) {
 			return err

@@ -107,6 +107,9 @@ func (a *app) runQueue(ctx context.Context) (run.Outcome, error) {
 // runnable returns the units that a Terraform command is for.
 func (a *app) runnable(ctx context.Context, args []string) (*tree.Queue, error) {
 	if !a.Many() {
+		if a.WasTyped("filter-affected") {
+			a.log.Warnf("--filter-affected has no effect without --all, so this unit runs whether or not it has changed")
+		}
 		return tree.Single(a.ref(a.WorkingDir))
 	}
 	generation := a.generation(tfargs.Parse(args).Destroys(a.Env))

@@ -58,8 +58,9 @@ func (s *syncer) writeManifest(want layout) error {
 		file = filepath.Join(s.Place.Run, unitManifestName)
 	}
 	// A command that is killed leaves these behind, and they would win over Terragrunt's inputs.
-	inputs := []string{filepath.Join(s.Place.Run, NullInputsName), filepath.Join(s.Place.Run, LargeInputsName)}
-	return saveManifest(file, slices.DeleteFunc(append(toList(s.Place.Root, want, s.guard), inputs...), func(path string) bool {
+	inputs := absolutePaths(s.Place.Run, []string{NullInputsName, LargeInputsName})
+	paths := append(toList(s.Place.Root, want, s.guard), inputs...)
+	return saveManifest(file, slices.DeleteFunc(paths, func(path string) bool {
 		_, inModule := s.current.Module[util.Rel(s.Place.Root, path)]
 		return inModule && s.localDir == ""
 	}))

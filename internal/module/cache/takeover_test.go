@@ -87,8 +87,8 @@ func TestTerragruntIsToldWhatWasCopied(t *testing.T) {
 
 	f.use("../module")
 	f.run()
-	assert.Equal(t, absolutePaths(f.Place.Run, []string{"both.tf", "main.tf", "sub/own.tf", NullInputsName, LargeInputsName}),
-		readManifest(filepath.Join(f.Place.Root, sourceManifestName)))
+	names := []string{"both.tf", "main.tf", "sub/own.tf", NullInputsName, LargeInputsName}
+	assert.Equal(t, absolutePaths(f.Place.Run, names), readManifest(filepath.Join(f.Place.Root, sourceManifestName)))
 }
 
 func TestTakingOverDropsTheCopyOfAWithdrawnPlan(t *testing.T) {

@@ -25,9 +25,27 @@ func (t traversal) pick(s *selection, from *pool) []Selected {
 	}
 	picked.add(t.dependencies.reach(s.world, down, s.world.Dependencies))
 	picked.add(t.dependents.reach(s.world, up, func(c Component) []Component {
-		return s.world.Dependents(c, t.dependents.boundary)
+		return append(s.world.Dependents(c, t.dependents.boundary), s.changedDependents(c, t.dependents)...)
 	}))
 	return picked.members
+}
+
+// changedDependents returns, for an exclusion, what a range has changed and depends on a component in its own
+// checkout. A removed unit is a dependent nowhere else.
+func (s *selection) changedDependents(of Component, d direction) []Component {
+	if !s.excluding {
+		return nil
+	}
+	var found []Component
+	isIt := func(dependency Component) bool { return s.place(dependency) == s.place(of) }
+	for _, changed := range s.changed {
+		for _, member := range changed.members {
+			if d.admits(s.world, member.Component) && slices.ContainsFunc(s.world.Dependencies(member.Component), isIt) {
+				found = append(found, member.Component)
+			}
+		}
+	}
+	return found
 }
 
 // starts returns the matches that a direction is followed from. One in the working folder was asked for itself, and

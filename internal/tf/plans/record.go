@@ -156,7 +156,7 @@ func scopeDigests(command tfargs.Command) digest.Named {
 // Unplanned returns a flag in the Scope of an apply that the plan is known to have lacked or to have had otherwise,
 // or "".
 func (r *Record) Unplanned(apply tfargs.Command) string {
-	if r.Maker == nil || r.PlanDigest == "" {
+	if r.Maker == nil || r.PlanDigest == "" && r.Receipt == "" {
 		return ""
 	}
 	scope := scopeDigests(apply)

@@ -3,6 +3,7 @@ package plans
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -142,6 +143,14 @@ func (p *Plan) Counts() Counts {
 func (p *Plan) Destroys() bool {
 	counts := p.Counts()
 	return counts.Destroy+counts.Replace > 0
+}
+
+// DropsInstances reports whether the plan deletes something for the sake of a count or a for_each, as a variable may
+// decide, and not because its block has gone.
+func (p *Plan) DropsInstances() bool {
+	return slices.ContainsFunc(p.changes, func(c resourceChange) bool {
+		return c.action == Delete && c.ActionReason != "delete_because_no_resource_config"
+	})
 }
 
 // Changes lists the changed resources, the data sources that wait for the apply, the invocations and the changed

@@ -289,10 +289,17 @@ func (in *instance) allStrings() []string {
 	}
 	// A string may be a list or a structure.
 	isSeparator := func(r rune) bool { return strings.ContainsRune("\n,;\"'[]{}", r) }
+	isOutside := func(word string) bool { return filepath.IsAbs(word) || leadsUp(word) }
 	for _, text := range found {
 		for word := range strings.FieldsFuncSeq(text, isSeparator) {
-			if word = strings.TrimSpace(word); word != text && (filepath.IsAbs(word) || leadsUp(word)) {
+			if word = strings.TrimSpace(word); word != text && isOutside(word) {
 				found = append(found, word)
+			}
+			// A folder among other words is more often where a command goes than what is read.
+			for part := range strings.FieldsSeq(word) {
+				if part != word && isOutside(part) && util.IsFile(util.Abs(in.root, part)) {
+					found = append(found, part)
+				}
 			}
 		}
 	}

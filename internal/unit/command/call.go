@@ -140,6 +140,9 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 	if err := c.check(); err != nil {
 		return steps.Final(err)
 	}
+	if err := c.removeOverruled(ctx); err != nil {
+		return err
+	}
 	hooks := c.hooks(ctx)
 	if c.options.Own {
 		hooks.After = nil
@@ -248,7 +251,7 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
 	}
-	if err := c.recopy(ctx, false); err != nil {
+	if err := c.recopy(ctx); err != nil {
 		return err
 	}
 	hadBackend := c.module.Backend != nil

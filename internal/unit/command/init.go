@@ -168,11 +168,6 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}
-	if len(hooks.After) > 0 {
-		if err := c.recopy(ctx, false); err != nil {
-			return err
-		}
-	}
 	after, err := c.readInitState()
 	if err != nil {
 		return err
@@ -182,6 +177,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		record.Overrides, record.Configured = c.backendOverrides(own), &after.configured
 	}
 	record.Hooks = c.initHooks()
+	record.Hooks.VarFiles = c.varFilesAfterHooks()
 	record.Needs, record.Backend = after.needs.Fingerprint, after.needs.BackendFingerprint
 	if err := fswrite.RemoveIfExists(filepath.Join(c.dir, cache.InitRequiredName)); err != nil {
 		return err
@@ -203,7 +199,7 @@ func (c *call) keptByInit(state *initState, automatic bool) rundir.Keep {
 // runInit is the part of an init between its hooks.
 func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, record *initrecord.Record) (err error) {
 	if len(c.unit.HooksToRun("init").Before) > 0 {
-		if err := c.recopy(ctx, true); err != nil {
+		if err := c.recopy(ctx); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,8 @@ type initState struct {
 	newSource bool
 	// otherHooks says that the init hooks would do something else than they did.
 	otherHooks bool
+	// lostVarFile says that a file of variables is gone which they may have written.
+	lostVarFile bool
 	// forSavedPlan says that the init is for the apply of one.
 	forSavedPlan bool
 	// backend is remote_state, or nil. generated says that it writes the backend block, and change is how it differs
@@ -68,6 +70,8 @@ func (c *call) readInitState() (*initState, error) {
 		now := c.initHooks()
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs
+		isGone := func(file string) bool { return !util.IsFile(util.Abs(u.Dir, file)) }
+		state.lostVarFile = !u.Purpose.AsDependency && slices.ContainsFunc(last.Hooks.VarFiles, isGone)
 		// A unit whose state alone is wanted may not have read its own dependencies.
 		if len(last.Hooks.Mocks) > 0 && !u.Purpose.AsDependency {
 			outputs, _ := u.OutputDigests()
@@ -121,6 +125,23 @@ func (c *call) initHooks() *initrecord.Hooks {
 	}
 }
 
+// varFilesAfterHooks returns the VarFiles for the record of an init. Without them a command would use the defaults.
+func (c *call) varFilesAfterHooks() []string {
+	u := c.unit
+	if len(u.HooksToRun("init").Names()) == 0 {
+		return nil
+	}
+	var files []string
+	for _, dir := range []string{u.Dir, c.dir, cmp.Or(c.runner.Dir.Source.LocalModuleDir(), u.Dir)} {
+		for _, file := range append(u.Arguments().VarFiles(dir), tfcode.AutomaticVarFiles(dir)...) {
+			if name := util.Rel(u.Dir, file); util.IsFile(file) && !slices.Contains(files, name) {
+				files = append(files, name)
+			}
+		}
+	}
+	return files
+}
+
 // whyNeeded returns why an init has to run before a command, or "".
 func (s *initState) whyNeeded(usesBackend bool) string {
 	switch {
@@ -138,6 +159,8 @@ func (s *initState) whyNeeded(usesBackend bool) string {
 		return "the source has a new version"
 	case s.otherHooks:
 		return "the init hooks have changed"
+	case s.lostVarFile:
+		return "a file of variables has gone since the init hooks ran"
 	case !usesBackend:
 		return ""
 	case s.backend != nil && s.change.Kind != backend.None:

@@ -29,14 +29,12 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	saved := file != "" && file != os.DevNull && !c.options.Own && (!c.options.Unasked || file == c.unit.Purpose.PlanFile)
 	if saved {
 		file = util.Abs(c.dir, file)
-		if err := c.claimPlan(file); err != nil {
-			return err
+		if other := c.unit.Session.Claims.ClaimPath(c.unit.Dir, file); other != "" {
+			return steps.Final(fmt.Errorf("%s and %s both save their plans to %s; give -out a relative path, or use "+
+				"--out-dir", other, c.unit.Dir, file))
 		}
 	} else {
 		file = ""
-	}
-	if err := c.clearConfiguredOut(); err != nil {
-		return err
 	}
 	unlock, err := c.lockPlan(ctx, file, cache.Lock)
 	if err != nil {
@@ -65,7 +63,7 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	if c.options.Inspect {
 		result.MadeOn, err = plans.StateOf(file), c.inspect(ctx, file, result)
 	}
-	err = errors.Join(err, c.lendToHooks(file))
+	err = errors.Join(err, c.lendToHooks(ctx, file))
 	switch {
 	case !saved || !util.IsFile(file):
 		return err
@@ -75,15 +73,6 @@ func (c *call) plan(ctx context.Context, result *Result) (err error) {
 	}
 	c.madePlan = file
 	return errors.Join(err, c.bar(file, result), c.keepRecord(file, result))
-}
-
-// claimPlan refuses a file that another unit of the run writes its plan to.
-func (c *call) claimPlan(file string) error {
-	if other := c.unit.Session.Claims.ClaimPath(c.unit.Dir, file); other != "" {
-		return steps.Final(fmt.Errorf("%s and %s both save their plans to %s; give -out a relative path, or use "+
-			"--out-dir in its place", other, c.unit.Dir, file))
-	}
-	return nil
 }
 
 // bar keeps a saved plan that is denied, or that lacks an input, from being applied without its record. Only that
@@ -110,6 +99,8 @@ func (c *call) afterPlan(hooks *steps.Hooks, result *Result) (restore func() err
 		c.unit.Log.Warnf("There is no plan, so the hooks after it do not run: %s",
 			strings.Join(steps.Hooks{After: hooks.After}.Names(), ", "))
 		hooks.After = nil
+	case c.madePlan == "" && c.lent != nil:
+		hooks.Env = envlist.With(hooks.Env, map[string]string{"TG_CTX_PLAN_FILE": c.lent.file})
 	case c.madePlan != "":
 		hooks.Env = envlist.With(hooks.Env, map[string]string{"TG_CTX_PLAN_FILE": c.madePlan})
 		reviewed, err := os.ReadFile(c.options.StandsFor)

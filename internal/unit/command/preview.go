@@ -102,7 +102,7 @@ func (c *call) preview(ctx context.Context, unknown map[string]cty.Value, savedA
 	}
 	result.Preview, result.PlanJSON, result.MadeOn = true, scratch.RealPaths(text), plans.StateOf(file)
 	result.Workspace = c.workspace()
-	if err := cmp.Or(c.parsePlan(result), c.lendToHooks(file)); err != nil || savedAt == "" {
+	if err := cmp.Or(c.parsePlan(result), c.lendToHooks(ctx, file)); err != nil || savedAt == "" {
 		return err
 	}
 	return c.savePreview(file, savedAt, result)

@@ -211,9 +211,8 @@ func (r *Runner) CheckInputs(words []string) (missing, unused []string, err erro
 }
 
 // recopy has the cache follow the files of the unit or its local source that the call reads and that its hooks may have
-// written: those of variables and of the backend's settings, and if asked the code. An init holds the setup lock, and
-// takes in all variable files, which may be for a later command.
-func (c *call) recopy(ctx context.Context, withCode bool) error {
+// written: those of variables, and for an init, which holds the setup lock, the code and the backend's settings.
+func (c *call) recopy(ctx context.Context) error {
 	var names []string
 	for _, file := range slices.Concat(c.asRead().Values("var-file"), c.asRead().Values("backend-config")) {
 		names = append(names, util.Rel(c.dir, util.Abs(c.dir, file)))
@@ -224,8 +223,7 @@ func (c *call) recopy(ctx context.Context, withCode bool) error {
 		entries = append(entries, ofModule...)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); tfcode.IsAutomaticVarFile(name) ||
-			c.Name == "init" && tfcode.IsVarFile(name) || withCode && tfcode.IsCodeFile(name) {
+		if name := entry.Name(); tfcode.IsAutomaticVarFile(name) || c.Name == "init" && tfcode.IsCodeFile(name) {
 			names = append(names, name)
 		}
 	}

@@ -58,6 +58,8 @@ type Hooks struct {
 	Mocks digest.Named `json:"mocks,omitempty"`
 	// LackedInputs says that some inputs were missing from their environment.
 	LackedInputs bool `json:"lacked_inputs,omitempty"`
+	// VarFiles are the files of variables that existed after them, by their paths from the unit's folder.
+	VarFiles []string `json:"var_files,omitempty"`
 }
 
 // Configured has digests of the -backend-config in extra_arguments and in TF_CLI_ARGS, each "" for none.

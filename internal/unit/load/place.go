@@ -31,7 +31,8 @@ const PlaceParts = eval.Terraform | eval.DownloadDir | eval.RemoteState | eval.G
 type Place struct {
 	// Root and Run are both the unit folder for a unit that runs there.
 	cache.Place
-	// Lock names the unit's locks. It is the cache folder, whether or not the unit runs there.
+	// Lock names the unit's locks. It is the cache folder, or for a unit that runs in its own, a name that no path to
+	// that and no download folder changes.
 	Lock                string
 	Source              source.Source
 	Sourceless, InCache bool
@@ -143,7 +144,7 @@ func (u *Unit) Locate() (*Place, error) {
 		}
 	}
 	if !place.InCache {
-		place.Place = cache.Place{Root: u.Dir, Run: u.Dir}
+		place.Place, place.Lock = cache.Place{Root: u.Dir, Run: u.Dir}, filepath.Join(u.History().realDir(), cache.DirName)
 	}
 	u.place = place
 	return place, nil

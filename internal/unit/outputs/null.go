@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
-	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -42,15 +41,13 @@ func (r *Reader) plannedNulls(ctx context.Context, ref load.Ref, asker load.Purp
 	if state.IsEmpty() && (err != nil || result.Plan != nil && result.Plan.HasChanges()) {
 		return nil, context.Cause(ctx)
 	}
-	// A plan that deletes something may lack the variables that the unit is applied with.
-	if err != nil || result.Plan == nil || slices.ContainsFunc(result.Plan.Resources(), isDeleted) {
+	// Such a plan may lack the variables that the unit is applied with.
+	if err != nil || result.Plan == nil || result.Plan.DropsInstances() {
 		return nil, err
 	}
 	planned := result.Plan.Outputs()
 	return slices.DeleteFunc(slices.Clone(result.Declared), func(name string) bool { return !planned[name].IsNull() }), nil
 }
-
-func isDeleted(resource plans.Resource) bool { return resource.Action == plans.Delete }
 
 // planForNulls plans a unit. The result is empty if that could prove nothing.
 func (r *Reader) planForNulls(

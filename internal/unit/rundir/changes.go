@@ -37,8 +37,8 @@ func (d *Dir) Recopy(ctx context.Context, names []string, hasSetupLock bool) err
 	block := d.Unit.Terraform()
 	sourceDir, _ := d.Source.LocalDir()
 	added, err := d.seen.Recopy(cache.RecopyRequest{
-		SourceDir: sourceDir,
-		Place:     d.Place.Place, UnitDir: d.Unit.Dir, Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
+		Place: d.Place.Place, UnitDir: d.Unit.Dir, SourceDir: sourceDir,
+		Include: block.IncludeInCopy, Exclude: block.ExcludeFromCopy, Names: names,
 		Lock: d.setupLocker(ctx, hasSetupLock), Log: d.Unit.Log, Added: d.added, IsForInit: hasSetupLock,
 	})
 	d.added = append(d.added, added...)

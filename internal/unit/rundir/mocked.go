@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +26,8 @@ import (
 type mockedFile struct {
 	// Content is a digest of all but its white space, which a formatter changes.
 	Content string `json:"content"`
-	// Mocks has digests of the mocked outputs that may have gone into it.
-	Mocks []string `json:"mocks"`
+	// Mocks has the mocked dependencies that may have gone into it.
+	Mocks digest.Named `json:"mocks"`
 }
 
 // mockedFiles are by their paths from the unit's folder.
@@ -73,7 +72,7 @@ func (d *Dir) replaceMocked(ctx context.Context) (note func() error, err error) 
 		}
 		delete(files, name)
 	}
-	mocked := map[string][]string{}
+	mocked := map[string]digest.Named{}
 	for i, file := range d.files {
 		path := util.Abs(d.Run, file.Path)
 		if file.Disable || !cache.MayYield(file.IfExists) || d.isInCache(file) || util.IsFile(path) && !outdated[path] {
@@ -83,7 +82,7 @@ func (d *Dir) replaceMocked(ctx context.Context) (note func() error, err error) 
 			d.files[i].IfExists = "overwrite"
 			delete(outdated, path)
 		}
-		if mocks := d.mocksIn(ctx, file); mocks != nil {
+		if mocks := d.mocksIn(ctx, file); len(mocks) > 0 {
 			mocked[path] = mocks
 		}
 	}
@@ -104,13 +103,17 @@ func (d *Dir) replaceMocked(ctx context.Context) (note func() error, err error) 
 // hasOutlived reports whether the unit is known to do without one of the mocks of a file now.
 func (d *Dir) hasOutlived(file mockedFile) bool {
 	_, mocks := d.Unit.OutputDigests()
-	isGone := func(sum string) bool { return !slices.Contains(slices.Collect(maps.Values(mocks)), sum) }
-	return !d.Unit.Purpose.AsDependency && d.Unit.Knows(eval.All) && slices.ContainsFunc(file.Mocks, isGone)
+	for name, sum := range file.Mocks {
+		if mocks[name] != sum {
+			return !d.Unit.Purpose.AsDependency && d.Unit.Knows(eval.All)
+		}
+	}
+	return false
 }
 
 // mocksIn returns the Mocks of a file that is about to be written. A block that names no dependency itself, and needs
 // outputs all the same, may use any.
-func (d *Dir) mocksIn(ctx context.Context, file cache.File) []string {
+func (d *Dir) mocksIn(ctx context.Context, file cache.File) digest.Named {
 	u := d.Unit
 	if !u.UsesMocks() {
 		return nil
@@ -125,7 +128,7 @@ func (d *Dir) mocksIn(ctx context.Context, file cache.File) []string {
 			return unknown.Label != file.Name && unknown.Label != ""
 		})
 	}
-	var found []string
+	found := digest.Named{}
 	_, mocks := u.OutputDigests()
 	for name, sum := range mocks {
 		// The block of a file that is read has that file's path in its name.
@@ -133,7 +136,7 @@ func (d *Dir) mocksIn(ctx context.Context, file cache.File) []string {
 		if slices.ContainsFunc(unknowns, func(unknown eval.Unknown) bool {
 			return unknown.Uses == nil || slices.ContainsFunc(unknown.Uses, isOfThis)
 		}) {
-			found = append(found, sum)
+			found[name] = sum
 		}
 	}
 	return found

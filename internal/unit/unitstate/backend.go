@@ -1,6 +1,7 @@
 package unitstate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
 )
@@ -55,6 +57,30 @@ func Backend(ctx context.Context, u *load.Unit) (remote.Backend, error) {
 		return nil, err
 	}
 	return OpenBackend(u, u.Arguments().Env("init"))
+}
+
+// CheckIsOwnState follows Backend, for a command of ours that moves or deletes the state that remote_state names. It
+// refuses if a -backend-config leads the unit to another, or if a dependency has that state too.
+func CheckIsOwnState(ctx context.Context, u *load.Unit) error {
+	settings, _ := BackendConfig(u) // Backend has reported its error.
+	arguments, module := u.Arguments(), u.CodeAtHand()
+	env := arguments.Env("init")
+	named, _ := settings.Location("", arguments.RunDir, env)
+	used, known := UsedBackend(u, applyCommand, module)
+	location, _ := used.Location("", arguments.RunDir, env)
+	if typed := datadir.TypedState(arguments.DataDir("apply")); typed != "" {
+		location, known = typed, true
+	}
+	if known && location != named || !known && arguments.AutoInit().Has("backend-config") {
+		return fmt.Errorf("%s: remote_state names %s, but a -backend-config leads this unit to %s, so neither is touched; "+
+			"put those settings into remote_state", u.Dir, named, cmp.Or(location, "a state that only Terraform can tell"))
+	}
+	if err := u.Evaluate(eval.Dependencies); err != nil {
+		return err
+	}
+	Claim(ctx, u, applyCommand, module, true)
+	ClaimUnread(ctx, u)
+	return u.Session.CheckStates()
 }
 
 // OpenBackend returns the storage that remote_state names, or else the local one, reached with this environment.
