@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -207,6 +208,15 @@ func (r *reading) ask(ctx context.Context) (tfstate.State, error) {
 	} else {
 		err = errors.Join(r.unit.CheckPrograms(), r.dir.Check(ctx))
 	}
+	if err == nil && !r.resolved && r.initLacksInput() {
+		// The init would take the variable's default. If that dependency has no outputs, this unit was not applied either.
+		switch err := r.resolve(); {
+		case err == nil:
+			return r.ask(ctx)
+		case !errors.As(err, new(*eval.NoOutputsError)):
+			return state, err
+		}
+	}
 	if err == nil {
 		state, err = r.printed(ctx, r.dir)
 	}
@@ -215,6 +225,20 @@ func (r *reading) ask(ctx context.Context) (tfstate.State, error) {
 		return r.ask(ctx)
 	}
 	return state, err
+}
+
+// initLacksInput reports whether a variable that the init of a filled run folder evaluates waits for outputs.
+func (r *reading) initLacksInput() bool {
+	u := r.unit
+	if r.whole || u.Knows(eval.Inputs) {
+		return false
+	}
+	needs, _ := u.Code().Requirements(r.dir.Run) // The init reports code that cannot be read.
+	lacksAll := slices.ContainsFunc(u.Unknowns(eval.Inputs), func(unknown eval.Unknown) bool { return unknown.Whole })
+	return slices.ContainsFunc(needs.InitVariables, func(name string) bool {
+		input, isSet := u.Config.Inputs[name]
+		return lacksAll || isSet && !input.IsWhollyKnown()
+	})
 }
 
 // prepare takes a unit through its stages, as far as a run folder.

@@ -13,6 +13,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
+	"github.com/terragrunt/terragrunt/internal/unit/claims"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/remote"
@@ -78,7 +79,8 @@ func CheckIsOwnState(ctx context.Context, u *load.Unit) error {
 	if err := u.Evaluate(eval.Dependencies); err != nil {
 		return err
 	}
-	Claim(ctx, u, applyCommand, module, true)
+	// These commands take the default workspace, whichever is selected.
+	u.Session.Claims.ClaimState(claims.State{Location: named, Dir: u.Dir, File: u.File, Owner: u.Dir, Runs: true})
 	ClaimUnread(ctx, u)
 	return u.Session.CheckStates()
 }

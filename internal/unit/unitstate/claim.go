@@ -52,15 +52,22 @@ func Claim(ctx context.Context, u *load.Unit, typed tfargs.Command, module *tfco
 	return claim.Location
 }
 
-// ClaimUnread notes the states of the dependencies that a loaded unit reads, if this command has not read their
-// outputs. That makes a claim by itself. One that only gives order may have a key that only its own job can tell.
+// ClaimUnread notes the states of the dependencies that a loaded unit reads, unless reading them for a command that
+// changes state has done so. One that only gives order may have a key that only its own job can tell.
 func ClaimUnread(ctx context.Context, u *load.Unit) {
+	claimsByItself := u.Purpose.ChangesState() && !u.Session.Settings.NoDependencyOutputs
 	for _, block := range u.Config.Dependency {
 		file, exists := u.Session.Target(util.Abs(u.Dir, block.ConfigPath))
 		isThis := func(read eval.Resolved) bool { return read.Path == file }
-		isClaimed := !u.Session.Settings.NoDependencyOutputs && slices.ContainsFunc(u.Resolved(), isThis)
-		if exists && !isClaimed && u.ReadsDependency(block) {
+		if isClaimed := claimsByItself && slices.ContainsFunc(u.Resolved(), isThis); exists && !isClaimed &&
+			u.ReadsDependency(block) {
 			claimDependency(ctx, u, file)
+		}
+	}
+	for _, read := range u.Resolved() {
+		// These may come from a file that is read.
+		if !claimsByItself && !read.Mocked && !read.Outputs.IsNull() {
+			claimDependency(ctx, u, read.Path)
 		}
 	}
 }
