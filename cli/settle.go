@@ -75,7 +75,7 @@ func checkUsage(inv *invocation.Invocation, command commands.Command) error {
 // deniesOnlyInPlans reports whether the rules are just those of TG_DENY, as it is set for a whole pipeline, while the
 // command applies only saved plans. Those were checked when they were made.
 func deniesOnlyInPlans(inv *invocation.Invocation, terraform tfargs.Command) bool {
-	appliesSaved := len(terraform.Operands()) > 0 || inv.Many() && inv.Request.Plans.OutDir != ""
+	appliesSaved := len(terraform.Operands()) > 0 || inv.Request.Plans.OutDir != ""
 	isTyped := func(rule plans.Rule) bool { return !slices.Contains(strings.Fields(inv.Env["TG_DENY"]), rule.String()) }
 	return terraform.Name == "apply" && appliesSaved && !slices.ContainsFunc(inv.Request.Plans.Deny, isTyped)
 }

@@ -62,7 +62,9 @@ func newRun(s *Session, queue *tree.Queue, request Request) *run {
 	}
 	r.finder = planFinder{units: s, queue: queue, jobs: r.jobs, env: s.Env, noOutputs: s.Settings.NoDependencyOutputs}
 	r.skipper = skipper{Settings: r.Receipts, savesJSON: r.Plans.JSONOutDir != ""}
-	r.starter = &starter{units: s.Session, queue: queue, folder: r.folder, draftsReceipts: r.Receipts.On}
+	r.starter = &starter{
+		units: s.Session, queue: queue, folder: r.folder, draftsReceipts: r.Receipts.On, denies: len(r.Plans.Deny) > 0,
+	}
 	return r
 }
 

@@ -26,6 +26,8 @@ type starter struct {
 	folder *planFolder
 	// draftsReceipts is --skip-unchanged.
 	draftsReceipts bool
+	// denies says that there are rules which only a plan can heed.
+	denies bool
 	// ahead is nil if no unit works ahead.
 	ahead *ahead
 }
@@ -98,6 +100,9 @@ func (s *starter) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*
 	}
 	if whyNot := s.whyNotTaken(ctx, *j, ready.Unit, record); whyNot != "" {
 		ready.Log.Warnf("%s", whyNot)
+		if s.denies && j.command.Name == "apply" {
+			return runner, steps.Final(errors.New("TG_DENY is for plans, and this apply has none; plan the unit first"))
+		}
 		return runner, nil
 	}
 	if j.destroying && record != nil && !record.Destroy {

@@ -209,11 +209,12 @@ func (s *syncer) adoptCopies(want layout, copies map[string]copied) {
 		if err != nil || now.Content.Sum == "" || now.Content.Sum == it.digest() {
 			continue
 		}
+		isOfSource := it.isModule || s.localDir == s.UnitDir
 		switch k := s.guard.kindOf(file); {
 		case isWithdrawn:
 			now.Of = now.Content.Sum
 			copies[name] = now
-		case k == ordinary && s.MayApplyPlan && it.isModule && !isLoadedBy(want, name) && path.Base(name) != lockFileName:
+		case k == ordinary && s.MayApplyPlan && isOfSource && !isLoadedBy(want, name) && path.Base(name) != lockFileName:
 			now.Of, now.By = it.digest(), []Editor{earlierHooks}
 			copies[name] = now
 		case (k == namedState || k == unnamedState) && s.guard.followsOrigin(file, k):

@@ -144,6 +144,15 @@ func (a *Applier) applyAfresh(
 			variable, _ := module.Variable(name)
 			return variable.Ephemeral
 		}
+		planning, _ := a.planning(p) // It has just been made.
+		for _, assignment := range apply.Values("var") {
+			name, _ := tfargs.Assignment(assignment)
+			isOther := func(planned string) bool { return strings.HasPrefix(planned, name+"=") }
+			if planned := planning.Values("var"); !setsEphemeral(assignment) && !slices.Contains(planned, assignment) &&
+				slices.ContainsFunc(planned, isOther) {
+				return NotApplied(p.Task, "it was planned with another -var for %s", name)
+			}
+		}
 		if !slices.ContainsFunc(apply.Values("var"), setsEphemeral) {
 			apply = apply.Without("var")
 		}

@@ -86,6 +86,18 @@ func (q Query) isExclusion() bool {
 // whatever a term of an exclusion names.
 type Set []Query
 
+// Ambiguous returns a query that starts with a negation but selects, and so adds to what the others do. Terragrunt 1.0
+// subtracts that negation and ignores the rest.
+func (s Set) Ambiguous() (Query, bool) {
+	positive, _ := s.split()
+	for _, q := range positive {
+		if _, negated := q.terms[0].(negation); negated && len(positive) > 1 {
+			return q, true
+		}
+	}
+	return Query{}, false
+}
+
 // split returns the positive queries, and the terms whose matches the exclusions remove.
 func (s Set) split() (positive []Query, unwanted []term) {
 	for _, q := range s {

@@ -119,6 +119,8 @@ type selection struct {
 	cheap, costly []term
 	// excluding is set while those pick.
 	excluding bool
+	// negations counts those around the term that picks.
+	negations int
 }
 
 func newSelection(world World) *selection {

@@ -4,9 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terragrunt/terragrunt/util"
-
 	"github.com/terragrunt/terragrunt/internal/base/glob"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // term is one step of a query.
@@ -68,6 +67,8 @@ func (t rangeTerm) pick(s *selection, from *pool) []Selected {
 }
 
 func (t negation) pick(s *selection, from *pool) []Selected {
+	s.negations++
+	defer func() { s.negations-- }()
 	return s.without(from, s.places(t.operand.pick(s, from)))
 }
 

@@ -30,10 +30,10 @@ func (t traversal) pick(s *selection, from *pool) []Selected {
 	return picked.members
 }
 
-// changedDependents returns, for an exclusion, what a range has changed and depends on a component in its own
-// checkout. A removed unit is a dependent nowhere else.
+// changedDependents returns, for an exclusion or a negation, what a range has changed and depends on a component in its
+// own checkout. A removed unit is a dependent nowhere else.
 func (s *selection) changedDependents(of Component, d direction) []Component {
-	if !s.excluding {
+	if !s.excluding && s.negations == 0 {
 		return nil
 	}
 	var found []Component

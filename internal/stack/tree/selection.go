@@ -88,6 +88,10 @@ func (t *Tree) Selector(ctx context.Context, selection Selection) (*Selector, er
 		}
 		s.Queries = append(s.Queries, query)
 	}
+	if query, found := s.Queries.Ambiguous(); found {
+		t.Log.WarnOnce("ambiguous query", "The filter %q adds to what the others select, although it starts with a "+
+			"negation; to subtract, give the negation a query of its own", query)
+	}
 	return s, nil
 }
 

@@ -131,15 +131,13 @@ type Record struct {
 	Reviewed     *Reviewed         `json:"reviewed,omitempty"`
 }
 
-// anyValue stands in a record's Scope for the values of a flag that the configuration has had a say in.
-const anyValue = "any"
-
-// ScopeOf returns the Scope of a record, from the plan's command as the user gave it and as Terraform got it.
+// ScopeOf returns the Scope of a record, from the plan's command as the user gave it and as Terraform got it. Where the
+// configuration has added to a flag, an apply may have the values of either, so both digests are joined.
 func ScopeOf(given, composed tfargs.Command) digest.Named {
 	scope := scopeDigests(given)
 	for flag, sum := range scopeDigests(composed) {
 		if scope[flag] != sum {
-			scope[flag] = anyValue
+			scope[flag] += " " + sum
 		}
 	}
 	return scope
@@ -161,7 +159,7 @@ func (r *Record) Unplanned(apply tfargs.Command) string {
 	}
 	scope := scopeDigests(apply)
 	for _, flag := range slices.Sorted(maps.Keys(scope)) {
-		if planned := r.Scope[flag]; planned != scope[flag] && planned != anyValue {
+		if !slices.Contains(strings.Fields(r.Scope[flag]), scope[flag]) {
 			return "-" + flag
 		}
 	}

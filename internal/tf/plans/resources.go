@@ -145,11 +145,15 @@ func (p *Plan) Destroys() bool {
 	return counts.Destroy+counts.Replace > 0
 }
 
-// DropsInstances reports whether the plan deletes something for the sake of a count or a for_each, as a variable may
-// decide, and not because its block has gone.
-func (p *Plan) DropsInstances() bool {
+// SwitchesOff reports whether the plan deletes all instances of a resource for the sake of a count or a for_each, as a
+// variable may decide, and not because its block has gone.
+func (p *Plan) SwitchesOff() bool {
 	return slices.ContainsFunc(p.changes, func(c resourceChange) bool {
-		return c.action == Delete && c.ActionReason != "delete_because_no_resource_config"
+		staysBeside := func(other resourceChange) bool {
+			return other.action != Delete && other.Type == c.Type && other.Name == c.Name
+		}
+		return c.action == Delete && c.ActionReason != "delete_because_no_resource_config" &&
+			!slices.ContainsFunc(p.changes, staysBeside)
 	})
 }
 

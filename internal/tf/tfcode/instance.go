@@ -289,17 +289,12 @@ func (in *instance) allStrings() []string {
 	}
 	// A string may be a list or a structure.
 	isSeparator := func(r rune) bool { return strings.ContainsRune("\n,;\"'[]{}", r) }
-	isOutside := func(word string) bool { return filepath.IsAbs(word) || leadsUp(word) }
+	isNoPath := func(word string) bool { return !filepath.IsAbs(word) && !leadsUp(word) }
 	for _, text := range found {
 		for word := range strings.FieldsFuncSeq(text, isSeparator) {
-			if word = strings.TrimSpace(word); word != text && isOutside(word) {
-				found = append(found, word)
-			}
-			// A folder among other words is more often where a command goes than what is read.
-			for part := range strings.FieldsSeq(word) {
-				if part != word && isOutside(part) && util.IsFile(util.Abs(in.root, part)) {
-					found = append(found, part)
-				}
+			// Spaces divide a list if it has only paths, and otherwise a command line or a sentence.
+			if parts := strings.Fields(word); !slices.ContainsFunc(parts, isNoPath) {
+				found = append(found, parts...)
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (r *Runner) keptBy(command, savedPlan string) rundir.Keep {
 	switch {
 	case savedPlan != "":
 		return rundir.KeepAll
-	case slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, command):
+	case takesVariables(command):
 		return rundir.KeepActive
 	case r.Unit.HasHooks(command) && r.Unit.Arguments().HasPlanToApply():
 		return rundir.KeepAll

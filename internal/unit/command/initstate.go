@@ -71,7 +71,8 @@ func (c *call) readInitState() (*initState, error) {
 		state.otherHooks = now.Programs != last.Hooks.Programs && now.ForAnyCommand != last.Hooks.ForAnyCommand ||
 			last.Hooks.LackedInputs && !now.LackedInputs
 		isGone := func(file string) bool { return !util.IsFile(util.Abs(u.Dir, file)) }
-		state.lostVarFile = !u.Purpose.AsDependency && slices.ContainsFunc(last.Hooks.VarFiles, isGone)
+		state.lostVarFile = takesVariables(c.Name) && !u.Purpose.AsDependency &&
+			slices.ContainsFunc(last.Hooks.VarFiles, isGone)
 		// A unit whose state alone is wanted may not have read its own dependencies.
 		if len(last.Hooks.Mocks) > 0 && !u.Purpose.AsDependency {
 			outputs, _ := u.OutputDigests()

@@ -38,8 +38,10 @@ func (c *call) overruledOut() string {
 
 // lockOut has units that are given one such file take turns at it.
 func (c *call) lockOut(ctx context.Context, file string) (unlock func(), err error) {
-	return c.runner.Dir.Acquire(ctx, file+".lent", cache.Lock)
+	return c.runner.Dir.Acquire(ctx, outLock(file), cache.Lock)
 }
+
+func outLock(file string) string { return file + ".lent" }
 
 // removeOverruled removes the older plan at that -out, which would be taken for the one that the user now asks for.
 func (c *call) removeOverruled(ctx context.Context) error {

@@ -93,6 +93,9 @@ func (c *call) bar(file string, result *Result) error {
 // afterPlan fits the hooks that follow a plan to what has come of it, and returns what has to be done after them.
 func (c *call) afterPlan(hooks *steps.Hooks, result *Result) (restore func() error) {
 	restore = func() error { return nil }
+	if c.lent != nil {
+		hooks.Env = c.runner.Dir.DuringUse(hooks.Env, outLock(c.lent.file))
+	}
 	switch {
 	case len(hooks.After)+len(hooks.OnError) == 0:
 	case result.Deferred != nil && len(hooks.After) > 0:

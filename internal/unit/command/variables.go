@@ -70,9 +70,14 @@ func automaticFiles(runDir string) tfargs.Command {
 	return files
 }
 
+// takesVariables reports whether a command plans with the module's variables.
+func takesVariables(command string) bool {
+	return slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, command)
+}
+
 // checkVariableFiles refuses a broken link that Terraform would pass over, to use the variables' defaults.
 func (c *call) checkVariableFiles() error {
-	if !slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, c.Name) {
+	if !takesVariables(c.Name) {
 		return nil
 	}
 	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {

@@ -42,7 +42,7 @@ func (r *Reader) plannedNulls(ctx context.Context, ref load.Ref, asker load.Purp
 		return nil, context.Cause(ctx)
 	}
 	// Such a plan may lack the variables that the unit is applied with.
-	if err != nil || result.Plan == nil || result.Plan.DropsInstances() {
+	if err != nil || result.Plan == nil || result.Plan.SwitchesOff() {
 		return nil, err
 	}
 	planned := result.Plan.Outputs()

@@ -86,7 +86,9 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 			how.kept = append(how.kept, hook)
 		}
 	}
-	how.regenerate = len(running) > 0 && (hasSetupLock || !keepsRest) && cache.HasChangedGenerated(d.Root)
+	// With no hook left, a change is that of one which has gone.
+	how.regenerate = (len(running) > 0 || len(active) == 0) && (hasSetupLock || !keepsRest) &&
+		cache.HasChangedGenerated(d.Root)
 	switch {
 	case len(how.undo) == 0 && !how.regenerate:
 		return nil

@@ -26,8 +26,10 @@ func (d *Dir) LockSetup(ctx context.Context) (unlock func(), err error) {
 	return d.Acquire(ctx, d.setupLock(), cache.Lock)
 }
 
-// DuringUse returns the environment of a program that we start while we hold the use lock.
-func (d *Dir) DuringUse(env map[string]string) map[string]string { return d.holding(env, d.useLock()) }
+// DuringUse returns the environment of a program that we start while we hold the use lock, and these others.
+func (d *Dir) DuringUse(env map[string]string, others ...string) map[string]string {
+	return d.holding(env, append(others, d.useLock())...)
+}
 
 // DuringSetup returns the environment of a program that we start while we hold the setup lock.
 func (d *Dir) DuringSetup(env map[string]string) map[string]string {

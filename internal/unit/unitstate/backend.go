@@ -67,14 +67,15 @@ func CheckIsOwnState(ctx context.Context, u *load.Unit) error {
 	arguments, module := u.Arguments(), u.CodeAtHand()
 	env := arguments.Env("init")
 	named, _ := settings.Location("", arguments.RunDir, env)
-	used, known := UsedBackend(u, applyCommand, module)
-	location, _ := used.Location("", arguments.RunDir, env)
-	if typed := datadir.TypedState(arguments.DataDir("apply")); typed != "" {
-		location, known = typed, true
+	location := "a state that only `terragrunt init` can tell"
+	if used, known := EffectiveBackend(u, module); known {
+		location, _ = used.Location("", arguments.RunDir, env)
+	} else if !arguments.AutoInit().Has("backend-config") {
+		location = named
 	}
-	if known && location != named || !known && arguments.AutoInit().Has("backend-config") {
+	if location = cmp.Or(datadir.TypedState(arguments.DataDir("apply")), location); location != named {
 		return fmt.Errorf("%s: remote_state names %s, but a -backend-config leads this unit to %s, so neither is touched; "+
-			"put those settings into remote_state", u.Dir, named, cmp.Or(location, "a state that only Terraform can tell"))
+			"put those settings into remote_state", u.Dir, named, location)
 	}
 	if err := u.Evaluate(eval.Dependencies); err != nil {
 		return err
