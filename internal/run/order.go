@@ -68,6 +68,9 @@ type ordering struct {
 func (o ordering) orderUnits(ctx context.Context, tasks []*schedule.Task) *schedule.Schedule {
 	queue, typed, destroying := o.queue, o.jobs.typed, o.jobs.destroying
 	excluded := queue.Excluded(cmp.Or(o.excludesAs, typed.Name), destroying && !o.failsAtProtected)
+	if destroying && typed.Name == "apply" {
+		maps.Copy(excluded, queue.Excluded("destroy", false))
+	}
 	var protected map[string]bool
 	if destroying && o.failsAtProtected {
 		protected = queue.NeededByProtected(false)

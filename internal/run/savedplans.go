@@ -93,7 +93,7 @@ func (f planFinder) read(ctx context.Context, tasks []*schedule.Task) (savedPlan
 			saved.plans = append(saved.plans, review.Plan{Task: t, File: files[i], Record: &plans.Record{}, Refused: refused})
 		}
 	}
-	if f.jobs.destroying && hasFolder && len(others) > 0 {
+	if f.jobs.destroying && len(others) > 0 {
 		failures = append(failures, errNoDestroyPlans(tree.Listed(others)))
 	} else if len(destroys) > 0 && len(others) > 0 {
 		failures = append(failures, fmt.Errorf("nothing was applied: the saved plans of %s destroy and those of %s do "+
@@ -109,10 +109,10 @@ func (f planFinder) read(ctx context.Context, tasks []*schedule.Task) (savedPlan
 	return saved, errors.Join(failures...)
 }
 
-// errNoDestroyPlans refuses -destroy for units whose plans under --out-dir do something else.
+// errNoDestroyPlans refuses -destroy for units whose saved plans do something else.
 func errNoDestroyPlans(units string) error {
 	return fmt.Errorf("nothing was applied: -destroy was given, but the saved plans of %s do not destroy; "+
-		"plan with -destroy, or leave out --out-dir", units)
+		"plan with -destroy, or leave out the plan or --out-dir", units)
 }
 
 // unreviewed refuses what stands in the place of a unit's plan among propagated ones, if that is not one of them.

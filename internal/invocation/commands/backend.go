@@ -131,13 +131,13 @@ func (a *app) copyState(ctx context.Context, from, to *load.Unit) error {
 	if err != nil {
 		return err
 	}
-	if source, target := from.Arguments().Workspace("state"), to.Arguments().Workspace("state"); source != target {
-		return fmt.Errorf("%s is in the workspace %s and %s in %s, so no state is copied; select the same in both, or set "+
-			"TF_WORKSPACE", from.Dir, source, to.Dir, target)
-	}
 	parsed, err := tfstate.Parse(existing)
 	if existing != nil && (err != nil || !parsed.IsEmpty()) {
 		return fmt.Errorf("%s has a state already, and it is not overwritten", to.Dir)
+	}
+	if source, target := from.Arguments().Workspace("state"), to.Arguments().Workspace("state"); source != target {
+		a.log.Warnf("Copying the workspace %s of %s to the workspace %s of %s, as those are in use", source, from.Dir,
+			target, to.Dir)
 	}
 	return runner.PushState(ctx, state)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -113,7 +114,26 @@ func (a *app) runnable(ctx context.Context, args []string) (*tree.Queue, error) 
 		return tree.Single(a.ref(a.WorkingDir))
 	}
 	generation := a.generation(tfargs.Parse(args).Destroys(a.Env))
-	return a.session.Select(ctx, load.PurposeOf(args...), a.Selection, generation, a.Request.Plans.OutDir)
+	queue, err := a.session.Select(ctx, load.PurposeOf(args...), a.Selection, generation, a.Request.Plans.OutDir)
+	if err != nil {
+		return nil, err
+	}
+	return queue, a.checkConfigName(queue, tfargs.Parse(args))
+}
+
+// checkConfigName looks for a --config that no unit has. They would all run with their usual files.
+func (a *app) checkConfigName(queue *tree.Queue, typed tfargs.Command) error {
+	name := a.Unit.ConfigName
+	hasIt := func(node *tree.Node) bool { return util.IsFile(filepath.Join(node.Dir, name)) }
+	if name == "" || len(queue.Units) == 0 || slices.ContainsFunc(queue.Units, hasIt) {
+		return nil
+	}
+	if a.WasTyped("config") && typed.ChangesState() && !slices.ContainsFunc(queue.Tree.UnitsBelow(a.WorkingDir), hasIt) {
+		return fmt.Errorf("nothing was run: no unit in or below %s has the %s of --config; correct the name, or leave out "+
+			"the flag", a.WorkingDir, name)
+	}
+	a.log.Warnf("None of these units has a %s, so they run with their usual configurations", name)
+	return nil
 }
 
 func (a *app) request(args []string) run.Request {

@@ -96,6 +96,8 @@ func (d *document) readStack(body hcl.Body) {
 type Stack struct {
 	// Members leaves out those that are disabled.
 	Members []*Member
+	// Disabled has those, with their Source if that can be evaluated.
+	Disabled []*Member
 	// Expanded has, by kind, the labels of the blocks with an expansion, which may have no member.
 	Expanded map[string][]string
 	Reads    Reads
@@ -148,6 +150,7 @@ func (e *Evaluation) stack() Stack {
 	f.paths = stack.byKindAndLabel(func(member *Member) map[string]cty.Value {
 		return map[string]cty.Value{"path": cty.StringVal(filepath.ToSlash(member.Dir))}
 	})
+	stack.Disabled = slices.DeleteFunc(slices.Clone(stack.Members), func(m *Member) bool { return !m.isDisabled() })
 	stack.Members = slices.DeleteFunc(stack.Members, (*Member).isDisabled)
 	f.checkDestinations(stack.Members)
 	for _, member := range stack.Members {
@@ -198,6 +201,11 @@ func (f *frame) placeMember(doc *document, kind string, syntax *block) *Member {
 	decode("path", "no_dot_terragrunt_stack")
 	if !member.isDisabled() {
 		decode("source", "no_validation", "mutable", "update_source_with_cas")
+	} else {
+		// It only tells which folder is a template, so its errors do not count.
+		diags, unknowns := f.diags, f.unknowns
+		decode("source")
+		f.diags, f.unknowns = diags, unknowns
 	}
 	base := f.dir
 	if !member.BesideStack {

@@ -85,7 +85,8 @@ func (s *Seen) in(root string) map[string]copied {
 // It calls lock, which takes Lock on root, only if there are some.
 func (s *Seen) NoteChanges(root string, by Editor, lock func() (unlock func(), err error)) error {
 	recordPath := filepath.Join(root, syncRecordName)
-	if len(changesIn(root, s.in(root), by)) == 0 {
+	sinceSeen := changesIn(root, s.in(root), by)
+	if len(sinceSeen) == 0 {
 		return nil
 	}
 	s.copies = nil
@@ -96,10 +97,19 @@ func (s *Seen) NoteChanges(root string, by Editor, lock func() (unlock func(), e
 	defer unlock()
 	r := loadRecord(recordPath)
 	changes := changesIn(root, r.Copies, by)
+	for name := range sinceSeen {
+		// A Terraform that ended while a hook ran has been credited with its change.
+		c, isHook := r.Copies[name], by != Terraform && by != Planner
+		if _, isNew := changes[name]; !isNew && isHook && len(c.By) > 0 && !slices.Contains(c.By, by) {
+			c.By = append(slices.Clone(c.By), by)
+			changes[name] = c
+		}
+	}
 	if len(changes) == 0 {
 		return nil
 	}
 	maps.Copy(r.Copies, changes)
+	s.copies = r.Copies
 	return r.save(recordPath)
 }
 

@@ -164,6 +164,9 @@ func (c *copier) place(name string, it item, isNeeded bool) (copied, error) {
 		return now, nil
 	case mayStay && !isRight && c.inUse != nil && c.inUse():
 		return old, nil
+	case mayStay && len(old.By) > 0 && now.Content.Sum == old.Content.Sum:
+		// Only the mode is another, as when a job's cache has been through a zip file.
+		return old, os.Chmod(target, old.Mode)
 	case !c.isFetch && !isNeeded && old.Of == want && slices.Contains(old.By, fetchHooks):
 		return copied{}, errFetchNeeded
 	case now.Content.Sum == want:

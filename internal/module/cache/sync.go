@@ -35,6 +35,8 @@ type SyncRequest struct {
 	Hooks        FetchHooks
 	// MayApplyPlan keeps, in a cache that Terragrunt has filled, the changes to a module's files until they are undone.
 	MayApplyPlan bool
+	// HasPlanHooks extends that to the files of a unit that is its own source.
+	HasPlanHooks bool
 	// InUse, if set, reports whether another command runs in the cache. Sync then leaves changes that no Editor is known
 	// for, since that command may be making them.
 	InUse func() bool

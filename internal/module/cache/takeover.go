@@ -209,7 +209,7 @@ func (s *syncer) adoptCopies(want layout, copies map[string]copied) {
 		if err != nil || now.Content.Sum == "" || now.Content.Sum == it.digest() {
 			continue
 		}
-		isOfSource := it.isModule || s.localDir == s.UnitDir
+		isOfSource := it.isModule || s.localDir == s.UnitDir && s.HasPlanHooks
 		switch k := s.guard.kindOf(file); {
 		case isWithdrawn:
 			now.Of = now.Content.Sum

@@ -58,15 +58,21 @@ func (c *comparison) markCopied(ctx context.Context, in *checkout) {
 	}
 }
 
-// markTemplates sets IsTemplate in the affected units of a checkout that stacks copy, and that no unit depends on.
+// markTemplates sets IsTemplate in the units of a checkout that stacks copy, and that no unit depends on.
 func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
-	for _, node := range in.nodes {
-		if c.reasons[node] == nil || node.IsStack || !node.IsCopied {
-			continue
+	isCopy := func(node *tree.Node) bool { return node.IsCopied && !node.IsStack }
+	if !slices.ContainsFunc(in.nodes, isCopy) {
+		return
+	}
+	live, needed := slices.DeleteFunc(slices.Clone(in.nodes), isCopy), map[*tree.Node]bool{}
+	c.tree.Prefetch(ctx, live)
+	for _, node := range live {
+		for _, dependency := range c.tree.Dependencies(ctx, node) {
+			needed[dependency] = needed[dependency] || !node.IsCopied
 		}
-		node.IsTemplate = !slices.ContainsFunc(in.nodes, func(other *tree.Node) bool {
-			return !other.IsCopied && slices.Contains(c.tree.Dependencies(ctx, other), node)
-		})
+	}
+	for _, node := range in.nodes {
+		node.IsTemplate = isCopy(node) && !needed[node]
 	}
 }
 

@@ -104,7 +104,22 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 		}
 	}
 	t.dependents[root] = index
+	t.warnOfUngenerated(ctx, t.nodesOf(base, found.Stacks))
 	return index, nil
+}
+
+// warnOfUngenerated names the stacks of the work tree whose units cannot be searched, as they are not there yet.
+func (t *Tree) warnOfUngenerated(ctx context.Context, stacks []*Node) {
+	isMissing := func(member *Node) bool { return member.Missing }
+	templates := t.Templates(ctx, stacks)
+	stacks = slices.DeleteFunc(stacks, func(stack *Node) bool {
+		return stack.Commit != "" || templates.Hold(stack.Dir) ||
+			!slices.ContainsFunc(t.Outline(ctx, stack).Members, isMissing)
+	})
+	if len(stacks) > 0 {
+		t.Log.WarnOnce("ungenerated stacks", "Dependents may be missed in the stacks that have not been generated: %s; "+
+			"run `terragrunt stack generate` there", Listed(Names(stacks)))
+	}
 }
 
 // graphRoot returns the folder that --graph-root names, or else the top of the git repository, or else "".

@@ -24,7 +24,9 @@ type Outline struct {
 	// Members are a stack's units and stacks, whether or not they have been generated.
 	Members []*Node
 	// Sources has the local folder that each of a stack's Members is copied from, by the member's folder.
-	Sources              map[string]string
+	Sources map[string]string
+	// Unused are the local folders that its disabled blocks would copy.
+	Unused               []string
 	Includes             map[string]string
 	Exclude              *config.Exclude
 	Skip, PreventDestroy bool
@@ -92,6 +94,12 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 func (t *Tree) stackOutline(ctx context.Context, node *Node) *Outline {
 	stack, err := t.Evaluator.Stack(ctx, node.Ref, t.purpose)
 	outline := &Outline{Err: err, Reads: distinct(stack.Reads.Marked), Sources: map[string]string{}}
+	for _, member := range stack.Disabled {
+		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)
+		if dir := address.LocalModuleDir(); err == nil && dir != "" && member.Source != "" {
+			outline.Unused = append(outline.Unused, dir)
+		}
+	}
 	for _, member := range stack.Members {
 		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)
 		if dir := address.LocalModuleDir(); err == nil && dir != "" {

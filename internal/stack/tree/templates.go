@@ -2,6 +2,8 @@ package tree
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 )
@@ -14,7 +16,8 @@ func (t *Tree) Templates(ctx context.Context, nodes []*Node) Templates {
 	templates := Templates{}
 	for _, node := range nodes {
 		if node.IsStack {
-			for _, dir := range t.Outline(ctx, node).Sources {
+			outline := t.Outline(ctx, node)
+			for _, dir := range slices.AppendSeq(slices.Clone(outline.Unused), maps.Values(outline.Sources)) {
 				templates[dir] = true
 			}
 		}

@@ -3,6 +3,7 @@ package plans
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -148,14 +149,16 @@ func (p *Plan) Destroys() bool {
 // SwitchesOff reports whether the plan deletes all instances of a resource for the sake of a count or a for_each, as a
 // variable may decide, and not because its block has gone.
 func (p *Plan) SwitchesOff() bool {
-	return slices.ContainsFunc(p.changes, func(c resourceChange) bool {
-		staysBeside := func(other resourceChange) bool {
-			return other.action != Delete && other.Type == c.Type && other.Name == c.Name
-		}
-		return c.action == Delete && c.ActionReason != "delete_because_no_resource_config" &&
-			!slices.ContainsFunc(p.changes, staysBeside)
-	})
+	stays := map[string]bool{}
+	for _, c := range p.changes {
+		block := withoutKeys(c.Address)
+		stays[block] = stays[block] || c.action != Delete || c.ActionReason == "delete_because_no_resource_config"
+	}
+	return slices.Contains(slices.Collect(maps.Values(stays)), false)
 }
+
+// withoutKeys returns the address of the block that an instance belongs to.
+func withoutKeys(address string) string { return anyKey().ReplaceAllString(address, "") }
 
 // Changes lists the changed resources, the data sources that wait for the apply, the invocations and the changed
 // outputs, with their values.

@@ -295,6 +295,8 @@ func (in *instance) allStrings() []string {
 			// Spaces divide a list if it has only paths, and otherwise a command line or a sentence.
 			if parts := strings.Fields(word); !slices.ContainsFunc(parts, isNoPath) {
 				found = append(found, parts...)
+			} else if word = strings.TrimSpace(word); !isNoPath(word) {
+				found = append(found, word)
 			}
 		}
 	}

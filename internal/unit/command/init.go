@@ -135,7 +135,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		!c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
-	if err := c.moved().CheckStandingFlag(ctx, record); err != nil {
+	if err := c.moved().CheckStandingFlag(ctx, record, state.needs.Fingerprint); err != nil {
 		return err
 	}
 	if err := c.setUpBackend(ctx, state, overrides); err != nil {

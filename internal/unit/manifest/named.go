@@ -10,6 +10,8 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -77,7 +79,30 @@ func namedBy(u *load.Unit, label string, execute []string, workingDir *string, d
 		dirs = slices.Compact([]string{util.Abs(u.Session.Dir, *workingDir), util.Abs(u.Dir, *workingDir)})
 		words = append(words, ".")
 	}
+	if toOrigin := cacheToOrigin(u, slices.Concat(words, dirs)); toOrigin != nil {
+		words, dirs = slices.Clone(words), slices.Clone(dirs)
+		for _, texts := range [][]string{words, dirs} {
+			for i, text := range texts {
+				texts[i] = toOrigin.Replace(text)
+			}
+		}
+	}
 	return namedIn(words, u.Dir, dirs)
+}
+
+// cacheToOrigin returns what turns a path in the unit's cache, as from get_working_dir, into that of its local source.
+// It is nil if none of the texts has one, or there is no such source.
+func cacheToOrigin(u *load.Unit, texts []string) *strings.Replacer {
+	if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, u.DownloadDir()) }) {
+		return nil
+	}
+	address, _ := u.Source() // A source that cannot be worked out has no folder.
+	parsed, _ := source.Parse(cmp.Or(address, u.Dir), u.Dir)
+	origin, isLocal := parsed.LocalDir()
+	if !isLocal {
+		return nil
+	}
+	return strings.NewReplacer(cache.Locate(u.DownloadDir(), u.Dir, parsed).Root, origin)
 }
 
 // namedIn returns the paths that exist and that a command line names: by its words and their parts, as in `sh -c`,

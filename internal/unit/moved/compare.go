@@ -75,8 +75,9 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 }
 
 // CheckStandingFlag keeps a flag that every init gets from copying a state over another unit's, and from starting a
-// unit that has moved on an empty state or on another unit's. The record is that of the last init.
-func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) error {
+// unit that has moved on an empty state or on another unit's. The record is that of the last init, and needs what
+// this one would record as its Needs.
+func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, needs string) error {
 	if !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
 		return nil
 	}
@@ -84,15 +85,15 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) err
 	origin := c.Origin(last.UnitDir)
 	// A folder that has a record, but has never finished an init, has inherited that from an earlier source.
 	hasNewSource := last.Needs == "" && last.UnitDir == c.Unit.Dir && len(c.Unit.History().Formers()) > 0
-	if c.Command.ChangesState() && origin != Copied && c.wouldOverwrite(ctx, recorded) {
-		used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
-		location, _ := used.Location(datadir.Workspace(c.Env, c.DataDir), c.RunDir, c.Env)
-		return steps.Final(fmt.Errorf("%s: its backend has changed, and a flag that every init gets would copy its state "+
-			"over another with resources, %s\ncorrect the settings, or run `terragrunt init -reconfigure` without that "+
-			"flag to use what is there", c.Unit.Dir, location))
+	// Only Terraform can tell where a backend with variables leads now.
+	isInDoubt := c.Module.Backend != nil && c.Module.Backend.HasComputed && recorded.Type != ""
+	if c.Command.ChangesState() && origin != Copied {
+		if err := c.checkStandingCopy(ctx, recorded, origin, isInDoubt && last.Needs != needs); err != nil {
+			return err
+		}
 	}
-	if origin != Moved && !hasNewSource || recorded.IsInRunFolder() || !c.isElsewhere(recorded) ||
-		c.isKnownEmpty(ctx, recorded, c.DataDir) {
+	if origin != Moved && !hasNewSource || recorded.IsInRunFolder() ||
+		!c.isElsewhere(recorded) && (!isInDoubt || origin != Moved) || c.isKnownEmpty(ctx, recorded, c.DataDir) {
 		return nil
 	}
 	hasState := c.HasResources(ctx)
@@ -109,6 +110,30 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record) err
 	return steps.Final(fmt.Errorf("%s would start without its resources: it has moved from %s, and its state is still at "+
 		"%s\nto go on with that state, run `terragrunt mv %[2]s %[1]s`; to start afresh, run "+
 		"`terragrunt init -reconfigure`", c.Unit.Dir, last.UnitDir, location))
+}
+
+// checkStandingCopy is CheckStandingFlag for a flag that copies the recorded backend's state without asking.
+func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, origin Origin, isInDoubt bool) error {
+	workspace := datadir.Workspace(c.Env, c.DataDir)
+	from, _ := recorded.Location(workspace, c.RunDir, c.Env)
+	var harm string
+	switch {
+	case c.wouldOverwrite(ctx, recorded):
+		used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
+		to, _ := used.Location(workspace, c.RunDir, c.Env)
+		harm = "its backend has changed, and a flag that every init gets would copy its state over another with " +
+			"resources, " + to
+	case origin == Taken && c.isElsewhere(recorded) && !c.isKnownEmpty(ctx, recorded, c.DataDir):
+		harm = "its data folder was last initialised for another unit, and a flag that every init gets would copy that " +
+			"one's state, " + from
+	case isInDoubt && !c.isKnownEmpty(ctx, recorded, c.DataDir):
+		harm = "the variables of its backend may have changed, and a flag that every init gets would then copy " + from +
+			" over another state"
+	default:
+		return nil
+	}
+	return steps.Final(fmt.Errorf("%s: %s\ncorrect the settings, or run `terragrunt init -reconfigure` without that flag "+
+		"to use what is there", c.Unit.Dir, harm))
 }
 
 // wouldOverwrite reports whether the call's state is known to have resources, and another history than the state

@@ -269,7 +269,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		StatePaths: u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
-		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(),
+		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(), HasPlanHooks: u.HasHooks("plan"),
 		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
 		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
