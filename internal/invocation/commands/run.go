@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run"
 	"github.com/terragrunt/terragrunt/internal/run/rounds"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -112,6 +113,11 @@ func (a *app) runnable(ctx context.Context, args []string) (*tree.Queue, error) 
 			a.log.Warnf("--filter-affected has no effect without --all, so this unit runs whether or not it has changed")
 		}
 		return tree.Single(a.ref(a.WorkingDir))
+	}
+	if dir := a.Request.Plans.OutDir; tfargs.Parse(args).Name == "destroy" && a.WasTyped("out-dir") &&
+		util.IsFile(filepath.Join(dir, plans.ChangeSetName)) {
+		return nil, fmt.Errorf("nothing was destroyed: destroy would not keep to the plans in %s; use `apply -destroy` "+
+			"for those, or leave out --out-dir", dir)
 	}
 	generation := a.generation(tfargs.Parse(args).Destroys(a.Env))
 	queue, err := a.session.Select(ctx, load.PurposeOf(args...), a.Selection, generation, a.Request.Plans.OutDir)

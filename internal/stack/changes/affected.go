@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
@@ -55,24 +54,10 @@ func (c *comparison) markCopied(ctx context.Context, in *checkout) {
 	templates := c.tree.Templates(ctx, in.nodes)
 	for _, node := range in.nodes {
 		node.IsCopied = templates.Hold(node.Dir) || templates.Hold(filepath.Join(c.top, node.Name()))
-	}
-}
-
-// markTemplates sets IsTemplate in the units of a checkout that stacks copy, and that no unit depends on.
-func (c *comparison) markTemplates(ctx context.Context, in *checkout) {
-	isCopy := func(node *tree.Node) bool { return node.IsCopied && !node.IsStack }
-	if !slices.ContainsFunc(in.nodes, isCopy) {
-		return
-	}
-	live, needed := slices.DeleteFunc(slices.Clone(in.nodes), isCopy), map[*tree.Node]bool{}
-	c.tree.Prefetch(ctx, live)
-	for _, node := range live {
-		for _, dependency := range c.tree.Dependencies(ctx, node) {
-			needed[dependency] = needed[dependency] || !node.IsCopied
+		// It is a template still, though the range has removed its last block.
+		if counterpart := c.counterpart(node); counterpart != nil && node.IsCopied {
+			counterpart.IsCopied = true
 		}
-	}
-	for _, node := range in.nodes {
-		node.IsTemplate = isCopy(node) && !needed[node]
 	}
 }
 

@@ -97,7 +97,6 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		c.markCopied(ctx, older)
 		c.addReaders(ctx, older, removals)
 		hasRemoved := c.addDifferences(older)
-		c.markTemplates(ctx, older)
 		if hasRemoved {
 			renames, err := repository.Renames(ctx, from, to)
 			if err != nil {
@@ -113,7 +112,6 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 	if err := c.checkGenerated(ctx); err != nil {
 		return nil, err
 	}
-	c.markTemplates(ctx, c.newer)
 	for node, reasons := range c.reasons {
 		node.Why = slices.Compact(slices.Sorted(slices.Values(slices.Concat(node.Why, reasons))))
 	}

@@ -24,7 +24,7 @@ type Component struct {
 	External bool
 	// Elsewhere is set in a checkout, outside the folder that stands for the working folder there.
 	Elsewhere bool
-	// Template is set for a unit that a range has found to serve only as the source of stacks' units.
+	// Template is set for such a unit that a range has found to serve only as the source of stacks' units.
 	Template bool
 }
 

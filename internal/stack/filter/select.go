@@ -44,7 +44,7 @@ func (s Set) Select(world World) ([]Selected, error) {
 			isBeyond := slices.ContainsFunc(q.terms, isTraversal)
 			members = slices.DeleteFunc(slices.Clone(members), func(member Selected) bool {
 				isLeftOut := member.Elsewhere && (!isBeyond || member.Template)
-				if isLeftOut && member.Via == nil {
+				if isLeftOut {
 					outside = append(outside, member.Component)
 				}
 				return isLeftOut

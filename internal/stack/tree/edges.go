@@ -108,17 +108,25 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 	return index, nil
 }
 
-// warnOfUngenerated names the stacks of the work tree whose units cannot be searched, as they are not there yet.
+// warnOfUngenerated names the stacks of the work tree whose units cannot be searched, as they are not there yet. It
+// starts no program for that.
 func (t *Tree) warnOfUngenerated(ctx context.Context, stacks []*Node) {
-	isMissing := func(member *Node) bool { return member.Missing }
-	templates := t.Templates(ctx, stacks)
-	stacks = slices.DeleteFunc(stacks, func(stack *Node) bool {
-		return stack.Commit != "" || templates.Hold(stack.Dir) ||
-			!slices.ContainsFunc(t.Outline(ctx, stack).Members, isMissing)
-	})
-	if len(stacks) > 0 {
+	templates := Templates{}
+	var lacking []*Node
+	for _, stack := range stacks {
+		if stack.Commit != "" {
+			continue
+		}
+		outline := t.stackOutline(ctx, stack, t.purpose.WithoutPrograms())
+		templates.add(outline)
+		if slices.ContainsFunc(outline.Members, func(member *Node) bool { return member.Missing }) {
+			lacking = append(lacking, stack)
+		}
+	}
+	lacking = slices.DeleteFunc(lacking, func(stack *Node) bool { return templates.Hold(stack.Dir) })
+	if len(lacking) > 0 {
 		t.Log.WarnOnce("ungenerated stacks", "Dependents may be missed in the stacks that have not been generated: %s; "+
-			"run `terragrunt stack generate` there", Listed(Names(stacks)))
+			"run `terragrunt stack generate` there", Listed(Names(lacking)))
 	}
 }
 

@@ -49,6 +49,12 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 	v.leftOut = slices.DeleteFunc(ByPath(v.leftOut), func(node *Node) bool {
 		return node.IsStack || slices.Contains(nodes, node)
 	})
+	isChanged := func(node *Node) bool { return len(node.Why) > 0 }
+	if reached := slices.DeleteFunc(slices.Clone(v.leftOut), isChanged); len(reached) > 0 {
+		t.Log.WarnOnce("templates", "Leaving out what stacks copy as templates, which only a path selects: %s",
+			Listed(Names(reached)))
+		v.leftOut = slices.DeleteFunc(v.leftOut, func(node *Node) bool { return !isChanged(node) })
+	}
 	if count := len(v.leftOut); count > 0 {
 		t.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
 	}
@@ -68,7 +74,8 @@ func (v *filterView) components(nodes []*Node) []filter.Component {
 		list[i] = filter.Component{Dir: node.Dir, Stack: node.IsStack, Base: node.Base, External: node.IsExternal()}
 		if node.Commit != "" {
 			list[i].Elsewhere = !v.tree.Place().Holds(node.Name())
-			list[i].External, list[i].Template = list[i].External || list[i].Elsewhere, node.IsTemplate
+			list[i].External = list[i].External || list[i].Elsewhere
+			list[i].Template = list[i].Elsewhere && v.tree.isTemplate(v.ctx, node)
 		}
 	}
 	return list

@@ -9,6 +9,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -50,7 +51,7 @@ func (t *Tree) Outline(ctx context.Context, node *Node) *Outline {
 		case node.Missing:
 			node.outline = &Outline{}
 		case node.IsStack:
-			node.outline = t.stackOutline(ctx, node)
+			node.outline = t.stackOutline(ctx, node, t.purpose)
 		default:
 			node.outline = t.unitOutline(ctx, node)
 		}
@@ -91,8 +92,8 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 	return outline
 }
 
-func (t *Tree) stackOutline(ctx context.Context, node *Node) *Outline {
-	stack, err := t.Evaluator.Stack(ctx, node.Ref, t.purpose)
+func (t *Tree) stackOutline(ctx context.Context, node *Node, purpose load.Purpose) *Outline {
+	stack, err := t.Evaluator.Stack(ctx, node.Ref, purpose)
 	outline := &Outline{Err: err, Reads: distinct(stack.Reads.Marked), Sources: map[string]string{}}
 	for _, member := range stack.Disabled {
 		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)

@@ -88,9 +88,7 @@ type Node struct {
 	Commit string
 	// Removed says that a git range has removed the unit, so that it lies in the older checkout.
 	Removed bool
-	// IsTemplate says that stacks copy the unit, and that no unit depends on it. Only a git range tells.
-	IsTemplate bool
-	// IsCopied says that stacks copy the unit or stack, whatever depends on it. Only a git range tells that too.
+	// IsCopied says that stacks copy the unit or stack, whatever depends on it. Only a git range tells.
 	IsCopied bool
 	// isConsulted says that a selection has gone by what the outline says.
 	isConsulted atomic.Bool

@@ -294,6 +294,9 @@ func (c *call) check() (err error) {
 	if steps.IsTrue(c.unit.Config.PreventDestroy) && c.destroys() {
 		return fmt.Errorf("%s has prevent_destroy = true, so it is not destroyed; remove that if it should be", c.unit.File)
 	}
+	if c.Name == "apply" && c.destroys() && c.unit.IsExcludedFrom("destroy") {
+		return fmt.Errorf("%s excludes destroy, so this apply, which would destroy it, is refused", c.unit.File)
+	}
 	return nil
 }
 

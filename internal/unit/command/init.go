@@ -135,7 +135,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 		!c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
-	if err := c.moved().CheckStandingFlag(ctx, record, state.needs.Fingerprint); err != nil {
+	if err := c.moved().CheckStandingFlag(ctx, record, c.computedBackend(state.needs)); err != nil {
 		return err
 	}
 	if err := c.setUpBackend(ctx, state, overrides); err != nil {
@@ -175,6 +175,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	record.Complete, record.Lock, record.Providers = true, after.lock, installedProviders(c.dataDir)
 	if !c.asRead().SkipsBackend() {
 		record.Overrides, record.Configured = c.backendOverrides(own), &after.configured
+		record.Computed = c.computedBackend(after.needs)
 	}
 	record.Hooks = c.initHooks()
 	record.Hooks.VarFiles = c.varFilesAfterHooks()

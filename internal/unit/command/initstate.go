@@ -108,6 +108,19 @@ func (c *call) readInitState() (*initState, error) {
 	return state, nil
 }
 
+// computedBackend returns what the record of an init says as Computed.
+func (c *call) computedBackend(needs tfcode.Requirements) string {
+	if c.module.Backend == nil || !c.module.Backend.HasComputed {
+		return ""
+	}
+	texts := []string{needs.BackendFingerprint}
+	set := c.setBy(automaticFiles(c.dir).With(c.asRead().Flags()...), needs.InitVariables)
+	for _, name := range needs.InitVariables {
+		texts = append(texts, cmp.Or(set[name].text, c.env[variablePrefix+name]))
+	}
+	return digest.Of(fmt.Appendf(nil, "%q", texts))
+}
+
 // initHooks returns what the record of an init would say of its hooks now.
 func (c *call) initHooks() *initrecord.Hooks {
 	var programs string

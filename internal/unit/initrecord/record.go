@@ -37,6 +37,8 @@ type Record struct {
 	Configured *Configured `json:"configured,omitempty"`
 	// Providers has the programs that the init installed, from the data folder. They may be links into a shared cache.
 	Providers []string `json:"providers,omitempty"`
+	// Computed is a digest of a backend block with variables, and of the values that init was given. It may be "".
+	Computed string `json:"computed,omitempty"`
 	// Hooks is nil in the records of the first release.
 	Hooks *Hooks `json:"hooks,omitempty"`
 	// Ahead is set from the start of an init ahead of the unit's turn until a command has taken it over or undone it.

@@ -59,9 +59,12 @@ func (u *Unit) Begin(ctx context.Context, tee io.Writer) (*Ready, error) {
 	return ready, err
 }
 
-func (u *Unit) isSkipped() bool {
+func (u *Unit) isSkipped() bool { return u.Config.Skip || u.IsExcludedFrom(u.Purpose.Command) }
+
+// IsExcludedFrom reports whether the exclude block keeps a command from the unit in this run.
+func (u *Unit) IsExcludedFrom(command string) bool {
 	exclude := u.Config.Exclude
-	return u.Config.Skip || exclude.AppliesTo(u.Purpose.Command) && (steps.IsTrue(exclude.NoRun) || u.Purpose.Many)
+	return exclude.AppliesTo(command) && (steps.IsTrue(exclude.NoRun) || u.Purpose.Many)
 }
 
 // BeginAsIs is the end of Begin, for a caller that has evaluated and checked as much as it needs.

@@ -24,6 +24,12 @@ type survey struct {
 	blocksLackProgram bool
 }
 
+// WithoutPrograms returns the purpose of an evaluation that reads no outputs and starts no new run_cmd.
+func (p Purpose) WithoutPrograms() Purpose {
+	p.Discovery, p.Planned, p.survey = true, false, &survey{}
+	return p.Offline()
+}
+
 // IsSurvey reports whether the unit is evaluated ahead of its turn.
 func (p Purpose) IsSurvey() bool { return p.survey != nil }
 
@@ -36,8 +42,7 @@ func (u *Unit) LacksProgram() bool {
 // what those give may change before the turn. It returns nil if the place cannot be told so; the unit reports its
 // errors when it runs.
 func (s *Session) Survey(ctx context.Context, ref Ref, purpose Purpose) *Unit {
-	purpose.Discovery, purpose.Planned, purpose.survey = true, false, &survey{}
-	u, err := s.Open(ctx, ref, purpose.Offline())
+	u, err := s.Open(ctx, ref, purpose.WithoutPrograms())
 	if err != nil {
 		return nil
 	}
@@ -46,7 +51,8 @@ func (s *Session) Survey(ctx context.Context, ref Ref, purpose Purpose) *Unit {
 	if !u.Knows(eval.Source|eval.DownloadDir) || err != nil && !u.LacksProgram() {
 		return nil
 	}
-	purpose.survey.blocksLackProgram = u.evaluateApart(PlaceParts)
+	lacksProgram := u.evaluateApart(PlaceParts)
+	u.Purpose.survey.blocksLackProgram = lacksProgram
 	u.evaluateInputsForPlace()
 	if _, err := u.Place(); err != nil {
 		return nil
@@ -57,8 +63,7 @@ func (s *Session) Survey(ctx context.Context, ref Ref, purpose Purpose) *Unit {
 // Glance evaluates some parts of a unit that is not in the run, without outputs and without a new run_cmd. It holds
 // what could be evaluated so, and is nil if the unit cannot be opened.
 func (s *Session) Glance(ctx context.Context, ref Ref, purpose Purpose, parts eval.Parts) *Unit {
-	purpose.Discovery, purpose.Planned, purpose.survey = true, false, &survey{}
-	u, err := s.Open(ctx, ref, purpose.Offline())
+	u, err := s.Open(ctx, ref, purpose.WithoutPrograms())
 	if err != nil {
 		return nil
 	}

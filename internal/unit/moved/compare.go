@@ -75,9 +75,9 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 }
 
 // CheckStandingFlag keeps a flag that every init gets from copying a state over another unit's, and from starting a
-// unit that has moved on an empty state or on another unit's. The record is that of the last init, and needs what
-// this one would record as its Needs.
-func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, needs string) error {
+// unit that has moved on an empty state or on another unit's. The record is that of the last init, and computed
+// what this one would record under that name.
+func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, computed string) error {
 	if !c.Command.AllowsMove() || c.Command.SkipsBackend() || c.Typed.AllowsMove() {
 		return nil
 	}
@@ -86,9 +86,10 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, nee
 	// A folder that has a record, but has never finished an init, has inherited that from an earlier source.
 	hasNewSource := last.Needs == "" && last.UnitDir == c.Unit.Dir && len(c.Unit.History().Formers()) > 0
 	// Only Terraform can tell where a backend with variables leads now.
-	isInDoubt := c.Module.Backend != nil && c.Module.Backend.HasComputed && recorded.Type != ""
+	isInDoubt := computed != "" && recorded.Type != ""
+	hasChanged := isInDoubt && last.Computed != "" && last.Computed != computed
 	if c.Command.ChangesState() && origin != Copied {
-		if err := c.checkStandingCopy(ctx, recorded, origin, isInDoubt && last.Needs != needs); err != nil {
+		if err := c.checkStandingCopy(ctx, recorded, origin, hasChanged); err != nil {
 			return err
 		}
 	}
@@ -113,7 +114,7 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, nee
 }
 
 // checkStandingCopy is CheckStandingFlag for a flag that copies the recorded backend's state without asking.
-func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, origin Origin, isInDoubt bool) error {
+func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, origin Origin, mayDiffer bool) error {
 	workspace := datadir.Workspace(c.Env, c.DataDir)
 	from, _ := recorded.Location(workspace, c.RunDir, c.Env)
 	var harm string
@@ -126,7 +127,7 @@ func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, or
 	case origin == Taken && c.isElsewhere(recorded) && !c.isKnownEmpty(ctx, recorded, c.DataDir):
 		harm = "its data folder was last initialised for another unit, and a flag that every init gets would copy that " +
 			"one's state, " + from
-	case isInDoubt && !c.isKnownEmpty(ctx, recorded, c.DataDir):
+	case mayDiffer && !c.isKnownEmpty(ctx, recorded, c.DataDir):
 		harm = "the variables of its backend may have changed, and a flag that every init gets would then copy " + from +
 			" over another state"
 	default:

@@ -241,6 +241,16 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 	return !done
 }
 
+// mayApplyPlan reports whether the command is an apply that names a saved plan, or may get one from --out-dir.
+func (d *Dir) mayApplyPlan() bool {
+	purpose := d.Unit.Purpose
+	if purpose.Command != "apply" || purpose.PlanFile != "" {
+		return purpose.Command == "apply"
+	}
+	_, plan := d.Unit.Arguments().Compose(tfargs.Parse(purpose.Args))
+	return plan != ""
+}
+
 // usesLastPlan reports whether the command shows or applies the plan that was last made from what is in the folder. A
 // hook may have built files for it, which a fetch could undo.
 func (d *Dir) usesLastPlan() bool {
@@ -270,7 +280,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(), HasPlanHooks: u.HasHooks("plan"),
-		Seen: &d.seen, Hooks: hooks, MayApplyPlan: u.Purpose.Command == "apply", MaySelect: u.Purpose.Command == "workspace",
+		Seen: &d.seen, Hooks: hooks, MayApplyPlan: d.mayApplyPlan(), MaySelect: u.Purpose.Command == "workspace",
 		InUse:  sync.OnceValue(func() bool { return !how.isAlone && cache.IsHeld(d.useLock()) }),
 		Access: u.Access(ctx), MayWait: how.mayWait && !d.isHeldForUs(d.useLock()),
 		AroundFetch: func(fetch func() error) (err error) {
