@@ -88,6 +88,9 @@ func (s *Session) Select(
 		return nil, fmt.Errorf("a git range works only with plan and apply, without -destroy, not with %q; "+
 			"--filter-allow-destroy destroys the units that it removes", strings.Join(secret.Words(typed.Words()), " "))
 	}
+	if generation != nil && (typed.Name == "apply" || typed.Name == "show") {
+		generation.ForSavedPlans = outDir != "" || len(typed.Operands()) > 0
+	}
 	found, err := selector.Find(ctx, generation)
 	if err != nil {
 		return nil, err

@@ -66,7 +66,10 @@ func (c *cover) hideLiterals(code []byte) {
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
 			levels = levels[:max(1, len(levels)-1)]
 		case hclsyntax.TokenIdent:
-			if word := bareWord().Find(code[token.Range.Start.Byte:]); inner.item && isBareValue(tokens[:i], word) {
+			if !inner.item {
+				continue
+			}
+			if word := bareWord().Find(code[token.Range.Start.Byte:]); isBareValue(tokens[:i], word) {
 				c.hide(token.Range.Start.Byte, token.Range.Start.Byte+len(word))
 			}
 		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenNumberLit:

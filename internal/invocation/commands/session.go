@@ -47,6 +47,8 @@ func (c Command) Bind(inv *invocation.Invocation) {
 	}
 	if inv.Config != "" && (inv.Many() || !c.oneUnit) {
 		inv.Unit.ConfigName = filepath.Base(inv.Config)
+	} else if inv.Config != "" {
+		inv.Unit.AskedName = filepath.Base(inv.Config)
 	}
 	inv.Action = func(ctx context.Context, process load.Process) error { return inSession(ctx, inv, process, c.run) }
 }

@@ -96,8 +96,8 @@ func (d *document) readStack(body hcl.Body) {
 type Stack struct {
 	// Members leaves out those that are disabled.
 	Members []*Member
-	// Disabled has those, with their Source if that can be evaluated.
-	Disabled []*Member
+	// Unused has those, and one for each expansion without elements, with their Source if that can be evaluated.
+	Unused []*Member
 	// Expanded has, by kind, the labels of the blocks with an expansion, which may have no member.
 	Expanded map[string][]string
 	Reads    Reads
@@ -150,7 +150,9 @@ func (e *Evaluation) stack() Stack {
 	f.paths = stack.byKindAndLabel(func(member *Member) map[string]cty.Value {
 		return map[string]cty.Value{"path": cty.StringVal(filepath.ToSlash(member.Dir))}
 	})
-	stack.Disabled = slices.DeleteFunc(slices.Clone(stack.Members), func(m *Member) bool { return !m.isDisabled() })
+	for _, declared := range declarations {
+		stack.Unused = append(stack.Unused, f.unusedMembers(declared)...)
+	}
 	stack.Members = slices.DeleteFunc(stack.Members, (*Member).isDisabled)
 	f.checkDestinations(stack.Members)
 	for _, member := range stack.Members {
@@ -201,11 +203,6 @@ func (f *frame) placeMember(doc *document, kind string, syntax *block) *Member {
 	decode("path", "no_dot_terragrunt_stack")
 	if !member.isDisabled() {
 		decode("source", "no_validation", "mutable", "update_source_with_cas")
-	} else {
-		// It only tells which folder is a template, so its errors do not count.
-		diags, unknowns := f.diags, f.unknowns
-		decode("source")
-		f.diags, f.unknowns = diags, unknowns
 	}
 	base := f.dir
 	if !member.BesideStack {
@@ -223,6 +220,22 @@ func (f *frame) placeMember(doc *document, kind string, syntax *block) *Member {
 			"The path %q must be relative, and stay inside %s.", member.Path, base)
 	}
 	return member
+}
+
+// unusedMembers returns the Unused of one block. They only tell which folders are templates, so errors do not count.
+func (f *frame) unusedMembers(declared declaration) []*Member {
+	unused := slices.DeleteFunc(slices.Clone(declared.members), func(m *Member) bool { return !m.isDisabled() })
+	if len(declared.members) == 0 {
+		unused = append(unused, &Member{syntax: declared.syntax})
+	}
+	diags, unknowns := f.diags, f.unknowns
+	for _, member := range unused {
+		leave := f.within(member.syntax)
+		f.decodeField(member.syntax, memberSchema().Field("source"), reflect.ValueOf(member).Elem(), place{stage: earlyStage})
+		leave()
+	}
+	f.diags, f.unknowns = diags, unknowns
+	return unused
 }
 
 func (f *frame) includedMembers(syntax *block) []declaration {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 )
 
 // errFetchNeeded says that the destination cannot be put right without fetching the source.
@@ -30,6 +31,8 @@ type copier struct {
 	rewrittenLater map[string]bool
 	// isFetch discards the changes of the last fetch's hooks.
 	isFetch bool
+	// keepsBuilds is as in Block.
+	keepsBuilds bool
 	// inUse, if set, reports whether a command runs in the destination, whose changes may not be recorded yet.
 	inUse func() bool
 	// beforeReplacing, if set, is told of a file that is about to be put right.
@@ -162,7 +165,8 @@ func (c *copier) place(name string, it item, isNeeded bool) (copied, error) {
 	switch {
 	case mayStay && len(old.By) > 0 && now.isAs(old):
 		return now, nil
-	case mayStay && !isRight && c.inUse != nil && c.inUse():
+	case mayStay && !isRight && c.inUse != nil && c.inUse(),
+		mayStay && !isRight && c.keepsBuilds && !tfcode.IsCodeFile(path.Base(name)) && !isSettings(name):
 		return old, nil
 	case mayStay && len(old.By) > 0 && now.Content.Sum == old.Content.Sum:
 		// Only the mode is another, as when a job's cache has been through a zip file.

@@ -126,7 +126,8 @@ func (s *syncer) prepareForFetch(ctx context.Context, c *copier, moduleDir strin
 		return nil
 	}
 	sweep := sweeper{guard: s.guard, leave: func(path string, entry fs.DirEntry) bool {
-		return !entry.IsDir() && (c.want.has(util.Rel(c.root, path)) || isInputsFile(entry.Name()))
+		isBackend := s.KeepsBackend && path == filepath.Join(s.guard.dataDir, stateName)
+		return !entry.IsDir() && (c.want.has(util.Rel(c.root, path)) || isInputsFile(entry.Name()) || isBackend)
 	}}
 	if _, err := sweep.empty(c.root, false); err != nil {
 		return fmt.Errorf("emptying %s: %w", c.root, err)

@@ -45,7 +45,7 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 	}
 	c := copier{
 		root: to, want: moduleLayout(current.Module, from), old: saved.Copies,
-		rewrittenLater: map[string]bool{}, guard: guard, log: log,
+		rewrittenLater: map[string]bool{}, guard: guard, log: log, keepsBuilds: block.KeepsBuilds,
 	}
 	for _, name := range generated {
 		c.rewrittenLater[name] = true
@@ -71,7 +71,11 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 }
 
 // Block is the block of a stack file that a folder is filled for.
-type Block struct{ Stack, Name string }
+type Block struct {
+	Stack, Name string
+	// KeepsBuilds leaves the changes to files other than code and settings, which a hook may have made for a saved plan.
+	KeepsBuilds bool
+}
 
 // Mirrored is a folder that Mirror has filled.
 type Mirrored struct {

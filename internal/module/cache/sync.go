@@ -24,6 +24,8 @@ type SyncRequest struct {
 	Include, Exclude []string
 	// Update is --source-update. It deletes Terraform's data folder too, so set it once a unit and run.
 	Update bool
+	// KeepsBackend spares Terraform's record of the backend from that, for an init that migrates the state.
+	KeepsBackend bool
 	// StatePaths are the local backend's path and workspace_dir, absolute or relative to the run folder.
 	StatePaths []string
 	// DataDir is TF_DATA_DIR, if set: absolute or relative to the run folder.

@@ -14,6 +14,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/ui/log"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
@@ -138,28 +139,34 @@ func (a *Applier) applyAfresh(
 		if err := check(again.Plan, a.Log.Secrets()); err != nil {
 			return NotApplied(p.Task, "%v", err)
 		}
-		// The new plan has all variables in it but the ephemeral ones, and Terraform would refuse them beside it.
-		setsEphemeral := func(assignment string) bool {
-			name, _ := tfargs.Assignment(assignment)
-			variable, _ := module.Variable(name)
-			return variable.Ephemeral
-		}
-		planning, _ := a.planning(p) // It has just been made.
-		for _, assignment := range apply.Values("var") {
-			name, _ := tfargs.Assignment(assignment)
-			isOther := func(planned string) bool { return strings.HasPrefix(planned, name+"=") }
-			if planned := planning.Values("var"); !setsEphemeral(assignment) && !slices.Contains(planned, assignment) &&
-				slices.ContainsFunc(planned, isOther) {
-				return NotApplied(p.Task, "it was planned with another -var for %s", name)
-			}
-		}
-		if !slices.ContainsFunc(apply.Values("var"), setsEphemeral) {
-			apply = apply.Without("var")
+		apply, err := a.withoutPlannedVars(p, apply, module)
+		if err != nil {
+			return err
 		}
 		result, err = a.applyAndNote(ctx, p, runner, apply.WithOperands(file), options)
 		return err
 	})
 	return result, err
+}
+
+// withoutPlannedVars returns the apply of a plan that has been made again. That has all variables in it but the
+// ephemeral ones, and Terraform would refuse them beside it.
+func (a *Applier) withoutPlannedVars(p Plan, apply tfargs.Command, module *tfcode.Module) (tfargs.Command, error) {
+	planning, _ := a.planning(p) // It has just been made.
+	planned, setsEphemeral := planning.Values("var"), false
+	for _, assignment := range apply.Values("var") {
+		name, _ := tfargs.Assignment(assignment)
+		isOther := func(other string) bool { return strings.HasPrefix(other, name+"=") }
+		if variable, _ := module.Variable(name); variable.Ephemeral {
+			setsEphemeral = true
+		} else if !slices.Contains(planned, assignment) && slices.ContainsFunc(planned, isOther) {
+			return apply, NotApplied(p.Task, "it was planned with another -var for %s", name)
+		}
+	}
+	if setsEphemeral {
+		return apply, nil
+	}
+	return apply.Without("var"), nil
 }
 
 // planAgain plans a unit as it was planned for review, and hands on the result with its file, which then goes.

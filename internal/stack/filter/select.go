@@ -76,6 +76,20 @@ func (s Set) MayTake(world World, c Component) bool {
 	})
 }
 
+// EndsInDependents reports whether a query follows dependents, and none names by a path which of them it wants.
+func (s Set) EndsInDependents() bool {
+	found := false
+	for _, q := range s {
+		goesUp := func(t term) bool { walk, ok := t.(traversal); return ok && walk.dependents.follow }
+		if i := slices.IndexFunc(q.terms, goesUp); i >= 0 && slices.ContainsFunc(q.terms[i+1:], isPath) {
+			return false
+		} else if i >= 0 {
+			found = true
+		}
+	}
+	return found
+}
+
 // A path takes what a range has changed outside the working folder too. So does a traversal, but for templates.
 func isPath(t term) bool {
 	if walk, ok := t.(traversal); ok {

@@ -65,6 +65,8 @@ type Generation struct {
 	NoValidate  bool
 	// Fresh first removes all that was generated, except state and saved plans.
 	Fresh bool
+	// ForSavedPlans keeps what hooks have built for those, and so overrules Fresh.
+	ForSavedPlans bool
 }
 
 type generation struct {
@@ -182,7 +184,7 @@ func (g *generation) generate(ctx context.Context, file string) error {
 		return err
 	}
 	g.members.learn(file, stack.Members)
-	if g.Fresh {
+	if g.Fresh && !g.ForSavedPlans {
 		if _, _, err := cache.Clean(filepath.Join(dir, eval.StackDir)); err != nil {
 			return err
 		}
@@ -223,7 +225,7 @@ func (g *generation) write(ctx context.Context, member *eval.Member, stack strin
 		return err
 	}
 	names := slices.Sorted(maps.Keys(files))
-	block := cache.Block{Stack: stack, Name: blockName(member)}
+	block := cache.Block{Stack: stack, Name: blockName(member), KeepsBuilds: g.ForSavedPlans}
 	if err := cache.Mirror(ctx, g.Log, block, from, member.Dir, names...); err != nil {
 		return err
 	}

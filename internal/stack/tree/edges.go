@@ -3,9 +3,11 @@ package tree
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -104,13 +106,17 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 		}
 	}
 	t.dependents[root] = index
-	t.warnOfUngenerated(ctx, t.nodesOf(base, found.Stacks))
+	t.surveyStacks(ctx, t.nodesOf(base, found.Stacks), nodes)
 	return index, nil
 }
 
-// warnOfUngenerated names the stacks of the work tree whose units cannot be searched, as they are not there yet. It
-// starts no program for that.
-func (t *Tree) warnOfUngenerated(ctx context.Context, stacks []*Node) {
+// surveyStacks sets IsCopied in those units that the stacks of the work tree copy, and names the stacks whose units
+// cannot be searched, as they are not there yet. It starts no program for that.
+func (t *Tree) surveyStacks(ctx context.Context, stacks, units []*Node) {
+	// A member whose path takes a program stands at the folder of them all.
+	isLacking := func(member *Node) bool {
+		return member.Missing && (filepath.Base(member.Dir) != eval.StackDir || !util.IsDir(member.Dir))
+	}
 	templates := Templates{}
 	var lacking []*Node
 	for _, stack := range stacks {
@@ -119,9 +125,12 @@ func (t *Tree) warnOfUngenerated(ctx context.Context, stacks []*Node) {
 		}
 		outline := t.stackOutline(ctx, stack, t.purpose.WithoutPrograms())
 		templates.add(outline)
-		if slices.ContainsFunc(outline.Members, func(member *Node) bool { return member.Missing }) {
+		if slices.ContainsFunc(outline.Members, isLacking) {
 			lacking = append(lacking, stack)
 		}
+	}
+	for _, unit := range units {
+		unit.IsCopied = unit.IsCopied || templates.Hold(unit.Dir)
 	}
 	lacking = slices.DeleteFunc(lacking, func(stack *Node) bool { return templates.Hold(stack.Dir) })
 	if len(lacking) > 0 {
@@ -149,5 +158,5 @@ func (t *Tree) graphOf(ctx context.Context, root string) ([]*Node, error) {
 		return nil, fmt.Errorf("there is no unit in %s to start the graph from", t.Dir)
 	}
 	dependents, err := t.DependentsOf(ctx, own.Dir, root)
-	return append(dependents, own), err
+	return append(t.withoutTemplates(ctx, dependents), own), err
 }

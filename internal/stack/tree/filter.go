@@ -50,11 +50,8 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 		return node.IsStack || slices.Contains(nodes, node)
 	})
 	isChanged := func(node *Node) bool { return len(node.Why) > 0 }
-	if reached := slices.DeleteFunc(slices.Clone(v.leftOut), isChanged); len(reached) > 0 {
-		t.Log.WarnOnce("templates", "Leaving out what stacks copy as templates, which only a path selects: %s",
-			Listed(Names(reached)))
-		v.leftOut = slices.DeleteFunc(v.leftOut, func(node *Node) bool { return !isChanged(node) })
-	}
+	t.warnOfTemplates(slices.DeleteFunc(slices.Clone(v.leftOut), isChanged))
+	v.leftOut = slices.DeleteFunc(v.leftOut, func(node *Node) bool { return !isChanged(node) })
 	if count := len(v.leftOut); count > 0 {
 		t.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
 	}
@@ -62,6 +59,9 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 	if len(missed) > 0 {
 		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
 			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
+	}
+	if set.EndsInDependents() {
+		nodes = t.withoutTemplates(ctx, nodes)
 	}
 	return ByPath(nodes), v.err
 }

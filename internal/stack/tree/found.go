@@ -123,7 +123,7 @@ func (f *Found) Queue(ctx context.Context) (*Queue, error) {
 			if f.selection.Graph {
 				queue.GraphRoot = f.Tree.graphRoot(f.selection.GraphRoot)
 			}
-			return queue, errors.Join(context.Cause(ctx), f.check(queue))
+			return queue, errors.Join(context.Cause(ctx), f.check(queue), f.Tree.checkOneCommit(units))
 		}
 	}
 }
@@ -142,6 +142,22 @@ func (t *Tree) onceEach(units []*Node) []*Node {
 	return slices.DeleteFunc(units, func(node *Node) bool {
 		return node.Commit != "" && inWorkTree[t.identity(node)]
 	})
+}
+
+// checkOneCommit refuses to change a unit as each of two commits has it, since either might be applied last.
+func (t *Tree) checkOneCommit(units []*Node) error {
+	if len(t.commits) < 2 || !t.purpose.ChangesState() {
+		return nil
+	}
+	first := map[string]*Node{}
+	for _, node := range units {
+		if other := first[t.identity(node)]; other != nil {
+			return fmt.Errorf("nothing was run, as the filters select %s both at %s and at %s; let all ranges end at one "+
+				"commit", node.Name(), min(other.Commit, node.Commit), max(other.Commit, node.Commit))
+		}
+		first[t.identity(node)] = node
+	}
+	return nil
 }
 
 func isUnit(node *Node) bool { return !node.IsStack }

@@ -87,8 +87,12 @@ func (t *Tree) Reading(ctx context.Context, node *Node) []string {
 	if dir == "" {
 		return outline.Reads
 	}
+	return distinct(slices.Concat(outline.Reads, t.codeBelow(dir)))
+}
+
+func (t *Tree) codeBelow(dir string) []string {
 	files, _ := t.modules.Do(dir, func() ([]string, error) { return manifest.CodeBelow(dir), nil })
-	return distinct(slices.Concat(outline.Reads, files))
+	return files
 }
 
 // readWhenRun returns the files that a unit reads only once it runs.
@@ -102,6 +106,9 @@ func (t *Tree) readWhenRun(ctx context.Context, node *Node) []string {
 	}
 	_ = u.Evaluate(eval.Terraform | eval.Generate) // The outline reports errors.
 	m := manifest.ReadWhenRun(u)
+	for _, dir := range manifest.OfCode(u).Dirs {
+		m.Files = append(m.Files, t.codeBelow(dir)...)
+	}
 	for _, pattern := range m.Globs {
 		matches, _ := doublestar.FilepathGlob(pattern) // A bad pattern is Terraform's to report.
 		m.Files = append(m.Files, matches...)

@@ -26,7 +26,7 @@ type Outline struct {
 	Members []*Node
 	// Sources has the local folder that each of a stack's Members is copied from, by the member's folder.
 	Sources map[string]string
-	// Unused are the local folders that its disabled blocks would copy.
+	// Unused are the local folders that its disabled blocks, and those without elements, would copy.
 	Unused               []string
 	Includes             map[string]string
 	Exclude              *config.Exclude
@@ -95,15 +95,20 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 func (t *Tree) stackOutline(ctx context.Context, node *Node, purpose load.Purpose) *Outline {
 	stack, err := t.Evaluator.Stack(ctx, node.Ref, purpose)
 	outline := &Outline{Err: err, Reads: distinct(stack.Reads.Marked), Sources: map[string]string{}}
-	for _, member := range stack.Disabled {
+	localSource := func(member *eval.Member) string {
 		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)
-		if dir := address.LocalModuleDir(); err == nil && dir != "" && member.Source != "" {
+		if err != nil || member.Source == "" {
+			return ""
+		}
+		return address.LocalModuleDir()
+	}
+	for _, member := range stack.Unused {
+		if dir := localSource(member); dir != "" {
 			outline.Unused = append(outline.Unused, dir)
 		}
 	}
 	for _, member := range stack.Members {
-		address, err := generate.SourceOf(member, node.Dir, t.SourceMap)
-		if dir := address.LocalModuleDir(); err == nil && dir != "" {
+		if dir := localSource(member); dir != "" {
 			outline.Sources[member.Dir] = dir
 		}
 		below := member.Dir != node.Dir && util.Within(node.Dir, member.Dir)

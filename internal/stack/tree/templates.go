@@ -37,3 +37,23 @@ func (t *Tree) isTemplate(ctx context.Context, node *Node) bool {
 		return !other.IsCopied && slices.Contains(t.Dependencies(ctx, other), node)
 	})
 }
+
+// withoutTemplates drops, with a warning, the templates among the dependents that were found outside the working
+// folder. One that another of them needs is in use where it lies.
+func (t *Tree) withoutTemplates(ctx context.Context, dependents []*Node) []*Node {
+	mayBeTemplate := func(node *Node) bool { return node.Commit == "" && node.IsExternal() && node.IsCopied }
+	if !slices.ContainsFunc(dependents, mayBeTemplate) {
+		return dependents
+	}
+	inUse := t.withDependencies(ctx, slices.DeleteFunc(slices.Clone(dependents), mayBeTemplate))
+	isTemplate := func(node *Node) bool { return !slices.Contains(inUse, node) }
+	t.warnOfTemplates(slices.DeleteFunc(slices.Clone(dependents), func(node *Node) bool { return !isTemplate(node) }))
+	return slices.DeleteFunc(dependents, isTemplate)
+}
+
+func (t *Tree) warnOfTemplates(leftOut []*Node) {
+	if len(leftOut) > 0 {
+		t.Log.WarnOnce("templates", "Leaving out what stacks copy as templates, which only a path selects: %s",
+			Listed(Names(leftOut)))
+	}
+}

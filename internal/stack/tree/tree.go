@@ -88,7 +88,8 @@ type Node struct {
 	Commit string
 	// Removed says that a git range has removed the unit, so that it lies in the older checkout.
 	Removed bool
-	// IsCopied says that stacks copy the unit or stack, whatever depends on it. Only a git range tells.
+	// IsCopied says that stacks copy the unit or stack, whatever depends on it. A git range and a search for
+	// dependents tell.
 	IsCopied bool
 	// isConsulted says that a selection has gone by what the outline says.
 	isConsulted atomic.Bool

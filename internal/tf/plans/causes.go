@@ -49,7 +49,7 @@ func (p *Plan) Replacements() []Replacement {
 
 // moduleKey turns module.a["x"].module.b into a.b.
 func moduleKey(address string) string {
-	return strings.TrimPrefix(strings.ReplaceAll("."+anyKey().ReplaceAllString(address, ""), ".module.", "."), ".")
+	return strings.TrimPrefix(strings.ReplaceAll("."+withoutKeys(address), ".module.", "."), ".")
 }
 
 func forcing(change *tfjson.Change) []string {

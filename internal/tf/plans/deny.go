@@ -55,7 +55,7 @@ func (r Rule) String() string { return r.text }
 
 func (r Rule) forbids(actions []Action, resourceType, address string) bool {
 	// A rule for a resource holds for all its instances, in every instance of its module.
-	names := []string{resourceType, address, anyKey().ReplaceAllString(address, "")}
+	names := []string{resourceType, address, withoutKeys(address)}
 	return slices.ContainsFunc(actions, func(action Action) bool { return slices.Contains(r.actions, action) }) &&
 		slices.ContainsFunc(r.patterns, func(p glob.Pattern) bool { return slices.ContainsFunc(names, p.Matches) })
 }

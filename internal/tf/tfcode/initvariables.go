@@ -57,6 +57,9 @@ func (m *Module) variablesBehind(pending uses) []string {
 	return names
 }
 
+// BackendVariables returns the sorted names of the variables that the backend or cloud block uses.
+func (m *Module) BackendVariables() []string { return m.variablesBehind(slices.Clip(m.stateUses)) }
+
 // EncryptionVariables returns the sorted names of the variables that the encryption block uses.
 func (m *Module) EncryptionVariables() []string { return m.variablesBehind(m.encryptionUses()) }
 

@@ -113,9 +113,9 @@ func (c *call) computedBackend(needs tfcode.Requirements) string {
 	if c.module.Backend == nil || !c.module.Backend.HasComputed {
 		return ""
 	}
-	texts := []string{needs.BackendFingerprint}
-	set := c.setBy(automaticFiles(c.dir).With(c.asRead().Flags()...), needs.InitVariables)
-	for _, name := range needs.InitVariables {
+	texts, names := []string{needs.BackendFingerprint}, c.module.BackendVariables()
+	set := c.setBy(automaticFiles(c.dir).With(c.asRead().Flags()...), names)
+	for _, name := range names {
 		texts = append(texts, cmp.Or(set[name].text, c.env[variablePrefix+name]))
 	}
 	return digest.Of(fmt.Appendf(nil, "%q", texts))

@@ -57,7 +57,7 @@ func (h History) Formers() []cache.Former {
 	if u.place.formers == nil {
 		formers := h.InCache().Formers()
 		for i, former := range formers {
-			formers[i].SharesState = former.IsOthers && former.UnitDir == h.realDir() &&
+			formers[i].SharesState = former.IsOthers && former.UnitDir == h.RealDir() &&
 				!slices.Contains(u.place.Homes, former.Run)
 		}
 		// A unit without a source runs where its state or workspace is, and --source is no move.
@@ -91,7 +91,7 @@ func (h History) homes(address string) []string {
 	u := h.unit
 	configured, _ := u.configuredSource() // Source has reported its error.
 	dirs := []string{u.Dir}
-	if realDir := h.realDir(); realDir != u.Dir {
+	if realDir := h.RealDir(); realDir != u.Dir {
 		dirs = append(dirs, realDir)
 	}
 	var homes []string
@@ -117,8 +117,8 @@ func (h History) homes(address string) []string {
 	return homes
 }
 
-// realDir returns the unit folder without links. The folder around it is resolved once for all units in it.
-func (h History) realDir() string {
+// RealDir returns the unit folder without links. The folder around it is resolved once for all units in it.
+func (h History) RealDir() string {
 	u := h.unit
 	parent := filepath.Dir(u.Dir)
 	realParent, err := u.Session.realDirs.Do(parent, func() (string, error) { return filepath.EvalSymlinks(parent) })
@@ -148,11 +148,11 @@ func (h History) Aliases() []cache.Former {
 	u := h.unit
 	aliases := slices.DeleteFunc(h.OfOtherPaths(), func(former cache.Former) bool {
 		realDir, _ := filepath.EvalSymlinks(former.UnitDir) // A folder that is gone is no alias.
-		return !former.IsOthers || realDir != h.realDir()
+		return !former.IsOthers || realDir != h.RealDir()
 	})
 	for _, home := range u.place.Homes {
 		if home != u.place.Configured {
-			aliases = append(aliases, cache.Former{Run: home, UnitDir: h.realDir()})
+			aliases = append(aliases, cache.Former{Run: home, UnitDir: h.RealDir()})
 		}
 	}
 	return append(aliases, slices.DeleteFunc(h.InCache().Elsewhere(), func(f cache.Former) bool { return f.IsOthers })...)

@@ -144,7 +144,7 @@ func (u *Unit) Locate() (*Place, error) {
 		}
 	}
 	if !place.InCache {
-		place.Place, place.Lock = cache.Place{Root: u.Dir, Run: u.Dir}, filepath.Join(u.History().realDir(), cache.DirName)
+		place.Place, place.Lock = cache.Place{Root: u.Dir, Run: u.Dir}, filepath.Join(u.History().RealDir(), cache.DirName)
 	}
 	u.place = place
 	return place, nil

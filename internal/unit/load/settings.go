@@ -12,6 +12,8 @@ type Settings struct {
 	Features map[string]string
 	// ConfigName, if not empty, is a name of units' files that goes before the usual ones.
 	ConfigName string
+	// AskedName is the name that --config gives the file of a single unit, which says nothing of its dependencies.
+	AskedName string
 	// Binary is a program's name or absolute path. It wins over terraform_binary.
 	Binary string
 

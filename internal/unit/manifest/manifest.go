@@ -67,22 +67,21 @@ func Of(u *load.Unit) Manifest { return of(u, ReadWhenRun(u)) }
 func ForSelection(u *load.Unit) Manifest { return of(u, readWhenRun(u, true)) }
 
 func of(u *load.Unit, run Manifest) Manifest {
-	m, code := ofConfig(u), u.Code()
+	m, code := ofConfig(u), OfCode(u)
+	m.Files, m.Dirs, m.Globs = slices.Concat(m.Files, code.Files, run.Files), code.Dirs, slices.Concat(m.Globs, run.Globs)
+	return m
+}
+
+// OfCode returns the local modules that a unit runs, at any depth, and the files that it names beside them.
+func OfCode(u *load.Unit) Manifest {
+	var m Manifest
 	// The unit's own code and its generated code run in the module's folder, if there is one, so their paths start there.
 	base := u.Dir
 	address, _ := u.Source() // A source that cannot be worked out has no folder.
 	if module := ModuleDir(address, u.Dir); module != "" {
-		base, m.Dirs, m.Files = module, []string{module}, append(m.Files, u.Arguments().VarFiles(module)...)
+		base, m.Dirs, m.Files = module, []string{module}, u.Arguments().VarFiles(module)
 	}
-	paths := u.GeneratedPaths()
-	if own, err := code.Read(u.Dir); err == nil {
-		for _, call := range own.Calls {
-			if call.IsLocal() {
-				paths = append(paths, call.Source)
-			}
-		}
-	}
-	for _, relative := range paths {
+	for _, relative := range append(u.GeneratedPaths(), calledFromUnit(u, base)...) {
 		if path := filepath.Join(base, relative); tfcode.HasCode(path) {
 			m.Dirs = append(m.Dirs, path)
 		} else {
@@ -91,12 +90,49 @@ func of(u *load.Unit, run Manifest) Manifest {
 	}
 	m.Dirs = append(m.Dirs, calledByAbsolutePath(u)...)
 	for _, dir := range append([]string{u.Dir}, m.Dirs...) {
-		if needs, err := code.Requirements(dir); err == nil {
+		if needs, err := u.Code().Requirements(dir); err == nil {
 			m.Dirs = append(m.Dirs, needs.LocalDirs[1:]...)
 		}
 	}
-	m.Files, m.Globs = slices.Concat(m.Files, run.Files), slices.Concat(m.Globs, run.Globs)
 	return m
+}
+
+// calledFromUnit returns the local modules that the code in a unit's folder calls, by their paths from the run folder.
+// That code is laid over the module in base, with any child modules of the unit's own.
+func calledFromUnit(u *load.Unit, base string) []string {
+	callers := []string{"."}
+	if module, err := u.Code().Read(base); err == nil && base != u.Dir {
+		callers = append(callers, localCalls(module, ".")...)
+	}
+	var called []string
+	for i := 0; i < len(callers); i++ {
+		if !filepath.IsLocal(callers[i]) {
+			continue
+		}
+		own, err := u.Code().Read(filepath.Join(u.Dir, callers[i]))
+		if err != nil {
+			continue
+		}
+		for _, path := range localCalls(own, callers[i]) {
+			if called = append(called, path); !slices.Contains(callers, path) && len(callers) < maxCallers {
+				callers = append(callers, path)
+			}
+		}
+	}
+	return called
+}
+
+// maxCallers ends a loop of calls through links.
+const maxCallers = 1000
+
+func localCalls(module *tfcode.Module, dir string) []string {
+	var paths []string
+	for _, call := range module.Calls {
+		if call.IsLocal() {
+			paths = append(paths, filepath.Join(dir, call.Source))
+		}
+	}
+	return paths
 }
 
 // calledByAbsolutePath returns the folders of the modules that generated code calls so, as from get_repo_root().

@@ -244,11 +244,11 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 // mayApplyPlan reports whether the command is an apply that names a saved plan, or may get one from --out-dir.
 func (d *Dir) mayApplyPlan() bool {
 	purpose := d.Unit.Purpose
-	if purpose.Command != "apply" || purpose.PlanFile != "" {
-		return purpose.Command == "apply"
+	if purpose.Command != "apply" {
+		return false
 	}
 	_, plan := d.Unit.Arguments().Compose(tfargs.Parse(purpose.Args))
-	return plan != ""
+	return plan != "" || purpose.PlanFile != ""
 }
 
 // usesLastPlan reports whether the command shows or applies the plan that was last made from what is in the folder. A
@@ -276,7 +276,8 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 	err := cache.Sync(ctx, cache.SyncRequest{
 		Place: d.Place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: d.Source, Sourceless: d.Sourceless,
 		Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy, Update: how.update,
-		StatePaths: u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
+		KeepsBackend: how.update && u.Purpose.Command == "init" && tfargs.Parse(u.Purpose.Args).ChangesState(),
+		StatePaths:   u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),
 		Fetcher: &u.Session.Fetcher, Listings: &d.filler.listings, Log: u.Log,
 		Homes: d.Homes, SelectsWith: d.Configured, HasInitHooks: d.hasInitHooks(), HasPlanHooks: u.HasHooks("plan"),

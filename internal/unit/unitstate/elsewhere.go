@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 	if doubt != nil || !read.IsEmpty() {
 		return doubt
 	}
-	if doubt := cmp.Or(checkVanished(u, module, read), checkTypedElsewhere(u)); doubt != nil {
+	if doubt := cmp.Or(checkVanished(u, module, read), checkTypedElsewhere(u), checkNamesakes(ctx, u)); doubt != nil {
 		return doubt
 	}
 	if OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
@@ -75,6 +76,25 @@ func checkTypedElsewhere(u *load.Unit) error {
 		if typed := datadir.TypedState(other); typed != "" && isOwn && !datadir.HasTypedState(dataDir) {
 			return fmt.Errorf("%s has no state here, but was initialised for %s in %s; give it that -backend-config here "+
 				"too, or move it into extra_arguments", u.Dir, typed, other)
+		}
+	}
+	return nil
+}
+
+// checkNamesakes is CheckRead for a unit that has been applied under its real path and is read through a link, or under
+// the file that --config gives its dependent.
+func checkNamesakes(ctx context.Context, u *load.Unit) error {
+	files := []string{filepath.Join(u.History().RealDir(), filepath.Base(u.File))}
+	if name := u.Session.Settings.AskedName; name != "" {
+		files = append(files, filepath.Join(u.Dir, name))
+	}
+	for _, file := range files {
+		if file == u.File || !util.IsFile(file) {
+			continue
+		}
+		if other := u.Session.Survey(ctx, load.RefOf(file), u.Purpose); other != nil && hasState(ctx, other) {
+			return fmt.Errorf("%s has no state, but %s has one; point config_path at the second, or apply the first",
+				u.File, file)
 		}
 	}
 	return nil
