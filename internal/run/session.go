@@ -89,7 +89,9 @@ func (s *Session) Select(
 			"--filter-allow-destroy destroys the units that it removes", strings.Join(secret.Words(typed.Words()), " "))
 	}
 	if generation != nil && (typed.Name == "apply" || typed.Name == "show") {
-		generation.ForSavedPlans = outDir != "" || len(typed.Operands()) > 0
+		own := *generation
+		own.ForSavedPlans = outDir != "" || len(typed.Operands()) > 0
+		generation = &own
 	}
 	found, err := selector.Find(ctx, generation)
 	if err != nil {

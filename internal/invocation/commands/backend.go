@@ -63,6 +63,12 @@ func backendBootstrap(ctx context.Context, a *app) error {
 }
 
 func (o *backendOptions) delete(ctx context.Context, a *app) error {
+	// Only a look at all units shows whether two of them have one state.
+	if a.Many() {
+		if err := a.claimStates(ctx); err != nil {
+			return err
+		}
+	}
 	return a.eachBucket(ctx, func(u *load.Unit, store remote.Backend) error {
 		if err := unitstate.CheckIsOwnState(ctx, u); err != nil {
 			return err
@@ -75,6 +81,24 @@ func (o *backendOptions) delete(ctx context.Context, a *app) error {
 		}
 		return store.Delete(ctx)
 	})
+}
+
+// claimStates refuses a command on the buckets of many units if two have one state. Other failures wait for their
+// unit's turn.
+func (a *app) claimStates(ctx context.Context) error {
+	purpose := a.purpose(eval.FetchOutputs)
+	queue, err := a.queue(ctx, purpose)
+	if err != nil {
+		return err
+	}
+	tree.EachAtMost(a.Request.Parallelism, queue.Units, func(_ int, node *tree.Node) {
+		if u, err := a.session.Open(ctx, node.Ref, purpose); err == nil {
+			if store, err := unitstate.Backend(ctx, u); err == nil && store != nil && store.Bucket() != "" {
+				_ = unitstate.CheckIsOwnState(ctx, u)
+			}
+		}
+	})
+	return a.session.CheckStates()
 }
 
 // checkRecoverable is transfer.RequireVersions, unless --force is given.

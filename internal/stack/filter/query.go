@@ -52,7 +52,9 @@ type World interface {
 	HasCheckouts() bool
 	// InWorkTree returns the working folder, and the path in its work tree of one in a component's checkout.
 	InWorkTree(c Component, path string) (workingDir, inWorkTree string)
-	// LeftOut is told of the changed components that a query has passed over because they lie elsewhere.
+	// Templates returns those of a query's dependents that lie outside the working folder only for stacks to copy.
+	Templates(dependents []Selected) []Component
+	// LeftOut is told of the templates and changed components that a query has passed over because they lie elsewhere.
 	LeftOut([]Component)
 }
 

@@ -50,6 +50,11 @@ func (s Set) Select(world World) ([]Selected, error) {
 				return isLeftOut
 			})
 		}
+		if q.takesAnyDependent() {
+			templates := world.Templates(members)
+			outside = append(outside, templates...)
+			members = (&pool{members: members}).where(func(c Component) bool { return !slices.Contains(templates, c) })
+		}
 		chosen.add(members)
 	}
 	world.LeftOut(outside)
@@ -76,18 +81,10 @@ func (s Set) MayTake(world World, c Component) bool {
 	})
 }
 
-// EndsInDependents reports whether a query follows dependents, and none names by a path which of them it wants.
-func (s Set) EndsInDependents() bool {
-	found := false
-	for _, q := range s {
-		goesUp := func(t term) bool { walk, ok := t.(traversal); return ok && walk.dependents.follow }
-		if i := slices.IndexFunc(q.terms, goesUp); i >= 0 && slices.ContainsFunc(q.terms[i+1:], isPath) {
-			return false
-		} else if i >= 0 {
-			found = true
-		}
-	}
-	return found
+// takesAnyDependent reports whether the query follows dependents, and does not go on to name some by a path.
+func (q Query) takesAnyDependent() bool {
+	i := slices.IndexFunc(q.terms, func(t term) bool { walk, ok := t.(traversal); return ok && walk.dependents.follow })
+	return i >= 0 && !slices.ContainsFunc(q.terms[i+1:], isPath)
 }
 
 // A path takes what a range has changed outside the working folder too. So does a traversal, but for templates.

@@ -257,6 +257,8 @@ func TestQueueFlagQueries(t *testing.T) {
 	assert.ErrorContains(t, err, "dev/{a")
 }
 
+func (w *world) Templates([]filter.Selected) []filter.Component { return nil }
+
 func (w *world) LeftOut([]filter.Component) {}
 
 func (w *world) HasCheckouts() bool { return true }

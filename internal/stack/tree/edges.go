@@ -158,5 +158,7 @@ func (t *Tree) graphOf(ctx context.Context, root string) ([]*Node, error) {
 		return nil, fmt.Errorf("there is no unit in %s to start the graph from", t.Dir)
 	}
 	dependents, err := t.DependentsOf(ctx, own.Dir, root)
-	return append(t.withoutTemplates(ctx, dependents), own), err
+	templates := t.templatesAmong(ctx, dependents)
+	t.warnOfTemplates(templates)
+	return append(slices.DeleteFunc(dependents, func(node *Node) bool { return slices.Contains(templates, node) }), own), err
 }

@@ -60,9 +60,6 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
 			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
 	}
-	if set.EndsInDependents() {
-		nodes = t.withoutTemplates(ctx, nodes)
-	}
 	return ByPath(nodes), v.err
 }
 
@@ -147,8 +144,16 @@ func (v *filterView) InWorkTree(c filter.Component, path string) (workingDir, in
 	return v.tree.Dir, util.Abs(v.tree.Dir, util.Rel(util.Abs(c.Base, v.tree.Place().Inside), path))
 }
 
-func (v *filterView) LeftOut(changed []filter.Component) {
-	for _, c := range changed {
+func (v *filterView) Templates(dependents []filter.Selected) []filter.Component {
+	nodes := make([]*Node, len(dependents))
+	for i, one := range dependents {
+		nodes[i] = v.nodeOf(one.Component)
+	}
+	return v.components(v.tree.templatesAmong(v.ctx, nodes))
+}
+
+func (v *filterView) LeftOut(passedOver []filter.Component) {
+	for _, c := range passedOver {
 		v.leftOut = append(v.leftOut, v.nodeOf(c))
 	}
 }

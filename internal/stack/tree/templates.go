@@ -38,17 +38,15 @@ func (t *Tree) isTemplate(ctx context.Context, node *Node) bool {
 	})
 }
 
-// withoutTemplates drops, with a warning, the templates among the dependents that were found outside the working
-// folder. One that another of them needs is in use where it lies.
-func (t *Tree) withoutTemplates(ctx context.Context, dependents []*Node) []*Node {
+// templatesAmong returns the templates among the dependents that were found outside the working folder. One that
+// another of them needs is in use where it lies.
+func (t *Tree) templatesAmong(ctx context.Context, dependents []*Node) []*Node {
 	mayBeTemplate := func(node *Node) bool { return node.Commit == "" && node.IsExternal() && node.IsCopied }
 	if !slices.ContainsFunc(dependents, mayBeTemplate) {
-		return dependents
+		return nil
 	}
 	inUse := t.withDependencies(ctx, slices.DeleteFunc(slices.Clone(dependents), mayBeTemplate))
-	isTemplate := func(node *Node) bool { return !slices.Contains(inUse, node) }
-	t.warnOfTemplates(slices.DeleteFunc(slices.Clone(dependents), func(node *Node) bool { return !isTemplate(node) }))
-	return slices.DeleteFunc(dependents, isTemplate)
+	return slices.DeleteFunc(slices.Clone(dependents), func(node *Node) bool { return slices.Contains(inUse, node) })
 }
 
 func (t *Tree) warnOfTemplates(leftOut []*Node) {
