@@ -75,12 +75,15 @@ func (o ordering) orderUnits(ctx context.Context, tasks []*schedule.Task) *sched
 	if destroying && o.failsAtProtected {
 		protected = queue.NeededByProtected(false)
 	}
+	var spared map[*tree.Node]bool
+	if queue.Many {
+		spared = queue.Spared()
+	}
 	creates := queue.Many && !destroying && (typed.Name == "plan" || typed.Name == "apply")
 	for _, t := range tasks {
-		outline := queue.Outline(t.Node)
 		switch {
 		case t.Row.Result != "":
-		case excluded[t.Node] || t.Removed && (outline.PreventDestroy || outline.Exclude.AppliesTo("destroy")):
+		case excluded[t.Node] || t.Removed && spared[t.Node]:
 			t.End(report.Excluded, report.ExcludeBlock)
 		case creates && !t.Removed && o.members.Warn(ctx, t.File):
 			t.End(report.Excluded, "")

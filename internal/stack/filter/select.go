@@ -81,6 +81,11 @@ func (s Set) MayTake(world World, c Component) bool {
 	})
 }
 
+// Traverses reports whether a query that adds to the selection follows dependencies or dependents.
+func (s Set) Traverses() bool {
+	return slices.ContainsFunc(s, func(q Query) bool { return slices.ContainsFunc(q.terms, isTraversal) })
+}
+
 // takesAnyDependent reports whether the query follows dependents, and does not go on to name some by a path.
 func (q Query) takesAnyDependent() bool {
 	i := slices.IndexFunc(q.terms, func(t term) bool { walk, ok := t.(traversal); return ok && walk.dependents.follow })

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,23 @@ func (m *Members) Warn(ctx context.Context, file string) (hasLeft bool) {
 		m.log.WarnOnce("left its stack: "+file, "%v", err)
 	}
 	return err != nil
+}
+
+// StacksOf returns the stack files that have led to a configuration file, the outermost first.
+func StacksOf(file string) []string {
+	var mirrors cache.Mirrors
+	var stacks []string
+	for range maxDepth {
+		stack := stackAround(filepath.Dir(file))
+		if copies := mirrors.Of(file); len(copies) > 0 {
+			stack = cmp.Or(copies[0].Stack, stack)
+		}
+		if !util.IsFile(stack) || slices.Contains(stacks, stack) {
+			break
+		}
+		stacks, file = slices.Insert(stacks, 0, stack), stack
+	}
+	return stacks
 }
 
 // placeNow returns the folder in which the blocks that have made a file would make it now, or "" if one is gone. depth

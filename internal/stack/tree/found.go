@@ -44,11 +44,25 @@ func (s *Selector) Find(ctx context.Context, generation *generate.Generation) (*
 	if err != nil {
 		return nil, err
 	}
-	// Choosing stacks may have looked at files that have been generated again since.
-	maps.DeleteFunc(t.nodes, func(_ string, node *Node) bool { return node.Commit == "" })
-	clear(t.dependents)
-	t.searched[t.Dir] = t.nodesOf(t.Dir, slices.Concat(files.Units, files.Stacks))
-	return &Found{Selector: s, Nodes: t.searched[t.Dir], obsolete: files.Obsolete}, nil
+	generated := map[string]bool{}
+	for {
+		// Choosing may have looked at files that have been generated again since.
+		maps.DeleteFunc(t.nodes, func(_ string, node *Node) bool { return node.Commit == "" })
+		clear(t.dependents)
+		maps.DeleteFunc(t.searched, func(dir string, _ []*Node) bool { return t.commits[dir] == "" })
+		t.searched[t.Dir] = t.nodesOf(t.Dir, slices.Concat(files.Units, files.Stacks))
+		found := &Found{Selector: s, Nodes: t.searched[t.Dir], obsolete: files.Obsolete}
+		stacks := slices.DeleteFunc(found.stacksOutside(ctx), func(file string) bool { return generated[file] })
+		if len(stacks) == 0 {
+			return found, nil
+		}
+		for _, file := range stacks {
+			generated[file] = true
+			if err := t.generateOne(ctx, file, *generation); err != nil {
+				return nil, err
+			}
+		}
+	}
 }
 
 // Select returns the units and stacks that the selection takes, by path. It evaluates only what the selection needs.

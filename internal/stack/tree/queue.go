@@ -230,6 +230,13 @@ func (q *Queue) Excluded(command string, protect bool) map[*Node]bool {
 	return excluded
 }
 
+// Spared returns the units that a destroy of those which a git range has removed would leave out.
+func (q *Queue) Spared() map[*Node]bool {
+	removed := *q
+	removed.Units = slices.DeleteFunc(slices.Clone(q.Units), func(node *Node) bool { return !node.Removed })
+	return removed.Excluded("destroy", true)
+}
+
 // NeededByProtected returns the folders that the units with prevent_destroy depend on, at any depth. skipped says
 // whether a unit with skip counts.
 func (q *Queue) NeededByProtected(skipped bool) map[string]bool {

@@ -46,11 +46,17 @@ func (u *Unit) Begin(ctx context.Context, tee io.Writer) (*Ready, error) {
 	if err := u.CheckPrograms(); err != nil {
 		return nil, err
 	}
+	wasKnown := u.Knows(eval.Exclude)
 	// A unit that does nothing should not fail for want of outputs.
 	if !u.isSkipped() || u.HooksNeedOutputs(steps.ReadConfig) {
 		if err := u.loadForCommand(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if !wasKnown && u.Purpose.Many && u.IsExcludedFrom(u.Purpose.Command) &&
+		steps.IsTrue(u.Config.Exclude.ExcludeDependencies) {
+		return nil, steps.Final(fmt.Errorf("%s: exclude_dependencies cannot work, as the exclude block rests on outputs, "+
+			"which are read only after the units have been chosen; decide by locals or feature flags", u.File))
 	}
 	ready, err := u.BeginAsIs(ctx, tee)
 	if err == nil && u.isSkipped() {
