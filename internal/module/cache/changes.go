@@ -74,6 +74,12 @@ type Seen struct {
 	origins record
 }
 
+// HasOtherVersion reports whether another process has since fetched another version of the source into root.
+func (s *Seen) HasOtherVersion(root string) bool {
+	now := loadRecord(filepath.Join(root, syncRecordName)).Version
+	return now != "" && now != s.origins.Version
+}
+
 func (s *Seen) in(root string) map[string]copied {
 	if s.copies == nil {
 		return loadRecord(filepath.Join(root, syncRecordName)).Copies

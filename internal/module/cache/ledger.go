@@ -19,6 +19,8 @@ type ledger struct {
 	Unsigned []string `json:"unsigned,omitempty"`
 	// Written has a digest of what was written to those of Files whose if_exists is "skip".
 	Written map[string]string `json:"written,omitempty"`
+	// ByInner says that a Terragrunt which a hook has started has changed them under the hook's command.
+	ByInner bool `json:"by_inner,omitempty"`
 
 	// root is "" for a run folder outside the cache, where nothing is listed.
 	root string
@@ -139,5 +141,18 @@ func HasChangedGenerated(root string) bool {
 func Regenerate(root string) error {
 	l := loadLedger(root)
 	l.Written = nil
+	return l.save()
+}
+
+// IsGeneratedByInner reports whether a Terragrunt which a hook has started was the last to change the generated files.
+func IsGeneratedByInner(root string) bool { return loadLedger(root).ByInner }
+
+// NoteGeneratedByInner sets what IsGeneratedByInner reports. The caller holds Lock on root.
+func NoteGeneratedByInner(root string, byInner bool) error {
+	l := loadLedger(root)
+	if l.ByInner == byInner {
+		return nil
+	}
+	l.ByInner = byInner
 	return l.save()
 }

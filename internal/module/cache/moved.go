@@ -95,12 +95,27 @@ type Unit struct {
 	ConfigName string
 	// StatePaths are the local backend's path and workspace_dir as configured.
 	StatePaths []string
+	// ModuleDir is the folder of a local module, or "".
+	ModuleDir string
+	// ExcludesFiles says that exclude_from_copy may keep a state in the unit's folder out of the cache.
+	ExcludesFiles bool
 	// OutputsCount says that a state with outputs alone is not to be left behind either.
 	OutputsCount bool
 }
 
 // HasLocalState reports whether the folder in which the unit runs now has a state, in any workspace.
 func (u Unit) HasLocalState() bool { return len(statesIn(u.Place.Run, u.StatePaths)) > 0 }
+
+// HasOwnState is HasLocalState for a state that is more than an untouched copy of one in a former run folder.
+func (u Unit) HasOwnState(formers []Former) bool {
+	for name, file := range statesIn(u.Place.Run, u.StatePaths) {
+		isOrigin := func(former Former) bool { return isSameState(file, filepath.Join(former.Run, name)) }
+		if !slices.ContainsFunc(formers, isOrigin) {
+			return true
+		}
+	}
+	return false
+}
 
 // Former is another folder, in a unit's cache, in which Terraform has run: under another source or subfolder, or
 // before the unit folder had its present path.
@@ -167,7 +182,9 @@ func (u Unit) OwnFolder(dataDir string) []Former {
 	}
 	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDir, name)) }
 	isThere := func(path string) bool { return !filepath.IsAbs(path) && exists(filepath.Join(u.Dir, path)) }
-	if u.Place.Run == u.Dir || !has(stateName) && !has(selectionName) && !slices.ContainsFunc(u.StatePaths, isThere) {
+	mayBeLeftOut := func() bool { return u.ExcludesFiles && len(u.StatePaths) == 0 && len(statesIn(u.Dir, nil)) > 0 }
+	if u.Place.Run == u.Dir ||
+		!has(stateName) && !has(selectionName) && !slices.ContainsFunc(u.StatePaths, isThere) && !mayBeLeftOut() {
 		return nil
 	}
 	return []Former{{Run: u.Dir, UnitDir: u.Dir}}
@@ -270,6 +287,10 @@ func (u Unit) lacks(name, file, workspace string) bool {
 		state, err := readState(own)
 		if err == nil && state.Lineage == former.Lineage {
 			return state.Serial < former.Serial
+		}
+		if u.ModuleDir != "" && !fsread.IsSame(u.ModuleDir, u.Dir) && isSameState(own, filepath.Join(u.ModuleDir, ownName)) {
+			// It came with the module, in which somebody has run Terraform.
+			continue
 		}
 		if u.workspaceOf(name) != workspace || u.workspaceOf(ownName) == workspace {
 			hasResources = hasResources || err != nil || u.counts(state)

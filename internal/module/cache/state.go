@@ -111,6 +111,13 @@ func isNewerState(path, other string) (bool, error) {
 	return state.Serial > otherState.Serial, nil
 }
 
+// isSameState reports whether two files are known to hold one version of one state.
+func isSameState(path, other string) bool {
+	state, err := readState(path)
+	otherState, otherErr := readState(other)
+	return cmp.Or(err, otherErr) == nil && state.Lineage == otherState.Lineage && state.Serial == otherState.Serial
+}
+
 func hasContent(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir() && info.Size() > 0

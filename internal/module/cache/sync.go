@@ -42,7 +42,7 @@ type SyncRequest struct {
 	// InUse, if set, reports whether another command runs in the cache. Sync then leaves changes that no Editor is known
 	// for, since that command may be making them.
 	InUse func() bool
-	// MayWait has Sync return ErrInUse in place of bringing another version under such a command.
+	// MayWait has Sync return ErrInUse in place of bringing another version, since a command may run or start meanwhile.
 	MayWait bool
 	// Homes are the folders in which the unit runs under its real path or its configured source, if those are others.
 	// While it has no local state here, it uses that of the first one that has some.
@@ -65,7 +65,7 @@ type SyncRequest struct {
 }
 
 // ErrInUse asks for another Sync once no command runs in the cache.
-var ErrInUse = errors.New("another command runs in the cache")
+var ErrInUse = errors.New("another command may run in the cache")
 
 // Sync makes the cache hold the source with the unit folder laid over it, fetching the source if need be.
 // If nothing has changed it writes nothing. The caller holds Lock on Place.Root.
@@ -74,7 +74,7 @@ func Sync(ctx context.Context, req SyncRequest) error {
 	if err := cmp.Or(s.readArchive(), s.noteOwner()); err != nil {
 		return err
 	}
-	if req.MayWait && s.saved.Version != "" && s.saved.Version != s.version() && req.InUse() {
+	if req.MayWait && s.saved.Version != "" && s.saved.Version != s.version() {
 		return ErrInUse
 	}
 	err := errFetchNeeded

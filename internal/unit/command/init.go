@@ -47,7 +47,10 @@ func (c *call) autoInit(ctx context.Context) error {
 	if reason == "" && err == nil && state.record.Ahead == nil && c.moved().LeftState(ctx) == "" {
 		return nil
 	}
-	unlock, err := c.runner.Dir.LockSetup(ctx)
+	unlock, err := c.runner.Dir.LockForInit(ctx, func() bool {
+		_, reason, _ := c.initNeeded(ctx) // Its error comes again below.
+		return reason != ""
+	})
 	if err != nil {
 		return err
 	}
@@ -98,7 +101,7 @@ func (c *call) autoInit(ctx context.Context) error {
 
 // typedInit runs an init that the user asked for.
 func (c *call) typedInit(ctx context.Context) error {
-	unlock, err := c.runner.Dir.LockSetup(ctx)
+	unlock, err := c.runner.Dir.LockForInit(ctx, func() bool { return true })
 	if err != nil {
 		return err
 	}

@@ -32,3 +32,9 @@ func NoteApplied(dir, location string, isApplied bool) error {
 	}
 	return util.WriteFile(AppliedNote(dir), []byte(strings.Join(lines, "\n")+"\n"), 0o644)
 }
+
+// HasAppliedBesides reports whether that note has another location than this.
+func HasAppliedBesides(dir, location string) bool {
+	isOther := func(line string) bool { return line != digest.Of([]byte(location)) }
+	return slices.ContainsFunc(strings.Fields(read(dir, appliedFile)), isOther)
+}

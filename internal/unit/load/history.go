@@ -27,6 +27,7 @@ func (h History) InCache() cache.Unit {
 	return cache.Unit{
 		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.AllStatePaths(),
 		ConfigName: filepath.Base(u.File), OutputsCount: u.Purpose.AsDependency, OtherDownloadDirs: h.otherDownloadDirs(),
+		ModuleDir: u.place.Source.LocalModuleDir(), ExcludesFiles: len(u.Terraform().ExcludeFromCopy) > 0,
 	}
 }
 

@@ -94,15 +94,21 @@ func (c Call) CheckStandingFlag(ctx context.Context, last initrecord.Record, com
 		}
 	}
 	if origin != Moved && !hasNewSource || recorded.IsInRunFolder() ||
-		!c.isElsewhere(recorded) && (!isInDoubt || origin != Moved) || c.isKnownEmpty(ctx, recorded, c.DataDir) {
+		!c.isElsewhere(recorded) && (!isInDoubt || origin != Moved) {
 		return nil
+	}
+	location, _ := recorded.Location("", c.RunDir, c.Env)
+	if c.isKnownEmpty(ctx, recorded, c.DataDir) {
+		if hasNewSource || !c.hadOtherStage(recorded) {
+			return nil
+		}
+		location = "the place that it had there for another of its backend's settings"
 	}
 	hasState := c.HasResources(ctx)
 	if hasState && (hasNewSource || !c.isOthersState(ctx, c.Unit.History().Formers())) ||
 		!hasState && !c.Command.Has("reconfigure") {
 		return nil
 	}
-	location, _ := recorded.Location("", c.RunDir, c.Env)
 	if hasNewSource {
 		return steps.Final(fmt.Errorf("%s would start without its resources: it has a new source, and its state is still "+
 			"at %s\nto go on with that state, put the backend's settings back; to start afresh, run "+
@@ -167,6 +173,16 @@ func (c Call) isKnownEmpty(ctx context.Context, recorded backend.Config, dataDir
 	}
 	state, err := c.recordedState(ctx, recorded, dataDir)
 	return err == nil && !c.isWorthKeeping(state)
+}
+
+// hadOtherStage reports whether the unit has been applied in another state than the recorded backend's. A -reconfigure
+// that every init gets switches between states, as from stage to stage, so the last one need not be the only one.
+func (c Call) hadOtherStage(recorded backend.Config) bool {
+	location, _ := recorded.Location("", c.RunDir, c.Env)
+	history := c.Unit.History()
+	return c.Unit.Arguments().AutoInit().Has("reconfigure") && slices.ContainsFunc(
+		append(history.OwnDataDirs(history.Formers(), c.DataDir), c.DataDir),
+		func(dataDir string) bool { return datadir.HasAppliedBesides(dataDir, location) })
 }
 
 // isWorthKeeping reports whether a state must not be left behind. Without its outputs, a dependent would take mocks.

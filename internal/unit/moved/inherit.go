@@ -77,7 +77,7 @@ func (c Call) checkCounterpart(ctx context.Context) error {
 func (c Call) formerSelections(formers []cache.Former) []string {
 	selected := datadir.InheritableSelections(c.DataDir, c.Unit.History().OwnDataDirs(formers, c.DataDir))
 	selects := c.Command.SelectsWorkspace() || len(c.Unit.WorkspaceHooks()) > 0 || c.Env["TF_WORKSPACE"] != ""
-	if selected == nil || selects || len(c.Unit.Located().Homes) > 0 || c.Unit.History().InCache().HasLocalState() {
+	if selected == nil || selects || len(c.Unit.Located().Homes) > 0 || c.Unit.History().InCache().HasOwnState(formers) {
 		return nil
 	}
 	slices.Sort(selected)
@@ -109,7 +109,8 @@ func (c Call) inheritFrom(ctx context.Context, formers []cache.Former) error {
 				return datadir.CopySelection(dataDir, c.DataDir)
 			}
 		}
-		if moved == "" && !c.isKnownEmpty(ctx, recorded, dataDir) {
+		if moved == "" && (!c.isKnownEmpty(ctx, recorded, dataDir) ||
+			c.Origin(former.UnitDir) == Moved && c.hadOtherStage(recorded)) {
 			moved = dataDir
 		}
 	}

@@ -67,7 +67,8 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 	block := d.Unit.Terraform()
 	running := cache.Hooks(steps.HooksOf(block, command).Keys())
 	active := cache.Hooks(steps.ActiveKeys(block))
-	keepsRest := keep != KeepActive
+	// The command whose hook has started this one may have hooks that are turned off here.
+	keepsRest := keep != KeepActive || d.isHeldForUs(d.useLock())
 	if keepsRest && len(running) == 0 {
 		return nil
 	}
@@ -96,4 +97,18 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 		return d.write(ctx, how)
 	}
 	return d.refill(ctx, how)
+}
+
+// Regenerate follows a command's hooks. It writes the generated files again if a Terragrunt that one of them started
+// has put its own in their place. The caller does not hold the setup lock.
+func (d *Dir) Regenerate(ctx context.Context) error {
+	if !d.InCache || !cache.IsGeneratedByInner(d.Root) || !d.needsGenerating() {
+		return nil
+	}
+	unlock, err := d.LockSetup(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return d.generate()
 }

@@ -44,6 +44,8 @@ type Dir struct {
 	runsTerraform bool
 	// neverSettles says that the generated files differ even right after they are written, as when two paths lead to one.
 	neverSettles bool
+	// isPastInit says that PastInit is running.
+	isPastInit bool
 }
 
 // filling says what a fill does besides bringing the folder up to date.
@@ -109,7 +111,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	}
 	how := filling{update: f.claimUpdate(d), mayWait: true}
 	if err = d.refill(ctx, how); errors.Is(err, cache.ErrInUse) {
-		how.replaces = true
+		how.replaces, how.mayWait = true, false
 		err = d.refill(ctx, how)
 	}
 	if err != nil {
@@ -182,11 +184,23 @@ func (d *Dir) write(ctx context.Context, how filling) error {
 	if how.isGenerated && !d.seen.Changed {
 		return nil
 	}
-	if err := cache.Generate(d.cacheRoot(), d.Run, d.files); err != nil {
-		return fmt.Errorf("%s: %w", d.Unit.File, err)
+	if err := d.generate(); err != nil {
+		return err
 	}
 	d.neverSettles = how.isAlone && d.needsGenerating()
 	return d.Recopy(ctx, d.copiesOfGenerated(), true)
+}
+
+// generate writes the generated files. The caller holds the setup lock.
+func (d *Dir) generate() error {
+	byInner := d.InCache && d.isHeldForUs(d.useLock()) && d.needsGenerating()
+	if err := cache.Generate(d.cacheRoot(), d.Run, d.files); err != nil {
+		return fmt.Errorf("%s: %w", d.Unit.File, err)
+	}
+	if !d.InCache || !byInner && d.isHeldForUs(d.useLock()) {
+		return nil
+	}
+	return cache.NoteGeneratedByInner(d.Root, byInner)
 }
 
 // copiesOfGenerated returns the names of the files that are generated into the unit's folder and were copied from there

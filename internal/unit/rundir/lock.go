@@ -9,6 +9,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
 )
 
 // A run folder has two locks. The setup lock is held while fetching, generating and initialising. The use lock is
@@ -20,6 +21,46 @@ const heldLocksVariable = "TG_CTX_HELD_LOCKS"
 
 func (d *Dir) setupLock() string { return d.Lock }
 func (d *Dir) useLock() string   { return cache.UseLock(d.Lock) }
+
+// workLock is shared, in a cache with init hooks, by the commands that are past their init.
+func (d *Dir) workLock() string { return d.useLock() + ".past-init" }
+
+// PastInit runs the part of a command that follows its init, and that relies on what the init hooks have changed.
+func (d *Dir) PastInit(ctx context.Context, action func() error) error {
+	if !d.InCache || !d.hasInitHooks() {
+		return action()
+	}
+	release, err := d.Acquire(ctx, d.workLock(), cache.Share)
+	if err != nil {
+		return err
+	}
+	d.isPastInit = true
+	defer func() { d.isPastInit = false; release() }()
+	return action()
+}
+
+// LockForInit is LockSetup for an init. Its hooks start from restored files, so if they have changed any it also waits
+// for the commands that are past their init, for as long as isDue holds.
+func (d *Dir) LockForInit(ctx context.Context, isDue func() bool) (unlock func(), err error) {
+	if !d.InCache || !d.hasInitHooks() || d.isPastInit || d.isHeldForUs(d.useLock()) {
+		return d.LockSetup(ctx)
+	}
+	ofInit := cache.Hooks(steps.HooksOf(d.Unit.Terraform(), "init").Keys())
+	isOfInit := func(hook cache.Editor) bool { return slices.Contains(ofInit, hook) }
+	for {
+		unlock, err := d.LockSetup(ctx)
+		if err != nil || !cache.IsHeld(d.workLock()) ||
+			!slices.ContainsFunc(new(cache.Seen).EditingHooks(d.Root), isOfInit) || !isDue() {
+			return unlock, err
+		}
+		unlock()
+		release, err := d.Acquire(ctx, d.workLock(), cache.Lock)
+		if err != nil {
+			return nil, err
+		}
+		release()
+	}
+}
 
 // LockSetup waits for the setup lock.
 func (d *Dir) LockSetup(ctx context.Context) (unlock func(), err error) {

@@ -24,15 +24,17 @@ func (d *Dir) Use(ctx context.Context, wanted Files, action func() error) error 
 		if err != nil {
 			return err
 		}
-		if d.neverSettles || !d.needsGenerating() || d.isHeldForUs(d.useLock()) {
+		_, isLocal := d.Source.LocalDir()
+		how := filling{replaces: d.InCache && !isLocal && d.seen.HasOtherVersion(d.Root)}
+		if !how.replaces && (d.neverSettles || !d.needsGenerating()) || d.isHeldForUs(d.useLock()) {
 			defer release()
 			err := action()
 			release()
 			return errors.Join(err, d.removeIfUnused(wanted))
 		}
-		// Another process has generated files of its own since the fill.
+		// Another process has generated files of its own, or fetched another version, since the fill.
 		release()
-		if err := d.refill(ctx, filling{}); err != nil {
+		if err := d.refill(ctx, how); err != nil {
 			return err
 		}
 	}
