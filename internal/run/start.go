@@ -108,6 +108,9 @@ func (s *starter) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*
 	if j.destroying && record != nil && !record.Destroy {
 		return runner, steps.Final(errNoDestroyPlans(ready.Dir))
 	}
+	if j.command.Name == "apply" {
+		ready.Log.Infof("Applying the saved plan %s", file)
+	}
 	j.command = j.command.WithOperands(file)
 	return runner, nil
 }
@@ -116,9 +119,13 @@ func (s *starter) startLoaded(ctx context.Context, j *job, ready *load.Ready) (*
 // record may be nil.
 func (s *starter) whyNotTaken(ctx context.Context, j job, u *load.Unit, record *plans.Record) string {
 	file, name := j.purpose.PlanFile, j.command.Name
-	isOwn := record != nil && command.CheckMaker(u, file, record) == nil ||
+	isOfConfig := record != nil && (record.Maker == nil || record.Config == command.ConfigName(u))
+	isOwn := isOfConfig && command.CheckMaker(u, file, record) == nil ||
 		record == nil && util.IsFile(file) && !unitstate.IsAnother(ctx, u, j.command, plans.StateOf(file))
 	if isOwn {
+		if record != nil && record.Spent && name == "apply" {
+			return fmt.Sprintf("The plan %s has been applied already, so apply runs without it", file)
+		}
 		if flag := review.Unplanned(record, j.command.WithEnv(s.units.Env)); flag != "" {
 			return fmt.Sprintf("The plan %s was not made with this %s, so %s runs without it", file, flag, name)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -119,6 +120,11 @@ func (d *dependency) accept(actual Outputs, failure error) error {
 		}
 	}
 
+	if actual.Stack && d.hasOutputs() && !showing && request.Outputs != MockOutputs {
+		if err := d.checkMembers(outputs, actual, nil); err != nil {
+			return err
+		}
+	}
 	if mocked && len(actual.Values) > 0 && !actual.Stack {
 		mocked = d.mayUseMerged(outputs, actual)
 	}
@@ -133,6 +139,34 @@ func (d *dependency) accept(actual Outputs, failure error) error {
 		delete(d.attributes, "outputs")
 	}
 	return nil
+}
+
+// checkMembers refuses a stack with a unit that has resources and no outputs, if the files name one of its outputs.
+// The path of labels leads to the values, which have the mocks in them.
+func (d *dependency) checkMembers(values cty.Value, of Outputs, path []string) error {
+	if !schema.IsMapping(values) || of.Pending || of.Planned {
+		return nil
+	}
+	if of.Stack {
+		members := values.AsValueMap()
+		for _, label := range slices.Sorted(maps.Keys(members)) {
+			if err := d.checkMembers(members[label], of.Members[label], append(slices.Clip(path), label)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if values.LengthInt() > 0 || !of.Applied {
+		return nil
+	}
+	named := d.group.namedOutputs(d.Name, path...)
+	if isApplied, err := of.hasOnlyNulls(named, cty.NilVal); named == nil || isApplied || err != nil {
+		return err
+	}
+	return &NoOutputsError{
+		Name: d.Name, Path: d.path + ", unit " + strings.Join(path, "."), At: d.group.declaration("dependency", d.Name),
+		HasResources: true,
+	}
 }
 
 // mayUseMerged reports whether the configuration can reach one of the mocks that have been merged into the outputs.

@@ -117,14 +117,16 @@ func (e *Evaluation) usesOutputsOf(label string) bool {
 	return false
 }
 
-// namedOutputs returns, sorted, the outputs of a dependency that the files refer to by name.
-func (e *Evaluation) namedOutputs(label string) []string {
+// namedOutputs returns, sorted, the outputs of a dependency that the files refer to by name. For a stack, member
+// is the path of labels to the unit or nested stack that is meant.
+func (e *Evaluation) namedOutputs(label string, member ...string) []string {
 	var names []string
 	for f, expr := range e.lateExpressions {
 		for _, reference := range expr.references {
 			rest, _ := f.intoDependency(f.unaliased(reference), label)
-			if step(rest, 0) == "outputs" && step(rest, 1) != "" {
-				names = append(names, step(rest, 1))
+			rest, isInside := follow(rest, append([]string{"outputs"}, member...)...)
+			if isInside && step(rest, 0) != "" {
+				names = append(names, step(rest, 0))
 			}
 		}
 	}

@@ -47,10 +47,9 @@ func MakerOf(dir, planFile string, files []string) *Maker {
 	}
 }
 
-// Elsewhere returns the maker's folder if that is another than the one of here, with other files, and otherwise "".
+// Elsewhere returns the maker's folder if that is another than the one of here, and otherwise "".
 func (m Maker) Elsewhere(here Maker, planFile string) string {
-	if dir := util.Abs(filepath.Dir(planFile), m.FromPlan); m.FromPlan != here.FromPlan && m.Files != here.Files &&
-		util.IsDir(dir) {
+	if dir := util.Abs(filepath.Dir(planFile), m.FromPlan); m.FromPlan != here.FromPlan && util.IsDir(dir) {
 		return dir
 	}
 	return ""

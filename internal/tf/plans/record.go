@@ -97,6 +97,12 @@ type Record struct {
 	// Configured has, beside a Receipt, a salted digest of each variable that extra_arguments gave the plan.
 	Configured map[string]string `json:"configured,omitempty"`
 
+	// Config is the name of the unit's configuration file, if --config gave that.
+	Config string `json:"config,omitempty"`
+	// Spent says that a single unit has applied the plan. It is noted only of one without changes, which leaves the state
+	// as it was, so that Terraform would apply it again.
+	Spent bool `json:"spent,omitempty"`
+
 	// Denied lists what --deny has found in the plan, which is therefore never applied.
 	Denied []string `json:"denied,omitempty"`
 	// LeftOut names the inputs that --no-dependency-outputs kept from the plan, which is therefore never applied.

@@ -76,8 +76,13 @@ type EncryptedError struct{ Version Version }
 
 func (EncryptedError) Error() string { return "the state is encrypted" }
 
+// ErrBlank is the error for a document of no bytes, which Terraform takes for no state.
+var ErrBlank = errors.New("the state is an empty file")
+
 func read(document []byte) (stored storedState, err error) {
 	switch err := json.Unmarshal(document, &stored); {
+	case len(document) == 0:
+		return stored, ErrBlank
 	case err != nil:
 		return stored, errors.New("the state is not JSON in Terraform's format")
 	case stored.Encrypted != nil:

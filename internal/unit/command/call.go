@@ -159,31 +159,36 @@ func (c *call) execute(ctx context.Context, result *Result) (err error) {
 				return err
 			}
 		}
-		return hooks.Around(ctx, func() (err error) {
-			defer func() { c.succeeded = err == nil }()
-			if err := c.lastLook(ctx, len(hooks.Before) > 0); err != nil {
-				return err
-			}
-			if c.Name == "plan" {
-				return c.plan(ctx, result)
-			}
-			unlock, err := c.holdSavedPlan(ctx)
-			if err != nil {
-				return err
-			}
-			defer unlock()
-			result.Code, err = c.terraform(ctx, c.output())
-			if err == nil {
-				err = c.noteSuccess()
-			}
-			if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
-				result.Declared = c.declaredOutputs()
-			} else if c.record != nil {
-				result.Manifest = c.record.Manifest
-			}
-			return err
+		return c.runner.Dir.PastInit(ctx, func() error {
+			return hooks.Around(ctx, func() error { return c.betweenHooks(ctx, len(hooks.Before) > 0, result) })
 		})
 	})
+}
+
+// betweenHooks is the part of a command other than init that its hooks surround.
+func (c *call) betweenHooks(ctx context.Context, hooksRan bool, result *Result) (err error) {
+	defer func() { c.succeeded = err == nil }()
+	if err := c.lastLook(ctx, hooksRan); err != nil {
+		return err
+	}
+	if c.Name == "plan" {
+		return c.plan(ctx, result)
+	}
+	unlock, err := c.holdSavedPlan(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	result.Code, err = c.terraform(ctx, c.output())
+	if err == nil {
+		err = c.noteSuccess()
+	}
+	if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
+		result.Declared = c.declaredOutputs()
+	} else if c.record != nil {
+		result.Manifest = c.record.Manifest
+	}
+	return err
 }
 
 // noteSuccess records what later commands need to know of one that has succeeded.
@@ -196,6 +201,14 @@ func (c *call) noteSuccess() (err error) {
 		return datadir.NoteSelection(c.dataDir, history.OwnDataDirs(history.Formers(), c.dataDir))
 	case c.savedPlan != "" && c.unit.Arguments().IsLastPlan(c.savedPlan):
 		err = fswrite.RemoveIfExists(datadir.LastPlanRecord(c.dataDir))
+	}
+	if purpose := c.unit.Purpose; c.record != nil && !purpose.Many && c.savedPlan == purpose.PlanFile &&
+		plans.ReadUnchanged(c.savedPlan, c.unit.Code()) != nil {
+		spent := *c.record
+		spent.Spent = true
+		if err := plans.WriteRecord(c.savedPlan, spent); err != nil {
+			c.unit.Log.Warnf("Delete the plan %s, or a later apply takes it again: %v", c.savedPlan, err)
+		}
 	}
 	// A wrapper may have chosen another workspace than we know of.
 	if c.state == "" || c.Name != "apply" && c.Name != "destroy" || c.workspace() == "" {
@@ -250,6 +263,9 @@ func (c *call) claimState(ctx context.Context) error {
 func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
+	}
+	if err := c.runner.Dir.Regenerate(ctx); err != nil {
+		return err
 	}
 	if err := c.recopy(ctx); err != nil {
 		return err

@@ -38,7 +38,8 @@ func (r *Runner) Mocks() map[string]plans.Mock {
 // into it, and the inputs that did not.
 func (r *Runner) Record(file string, result Result) plans.Record {
 	record := plans.Record{
-		Maker: MakerOf(r.Unit.Unit, file), State: r.stateDigests(), Mocks: r.Mocks(), Overridden: result.Overridden,
+		Config: ConfigName(r.Unit.Unit),
+		Maker:  MakerOf(r.Unit.Unit, file), State: r.stateDigests(), Mocks: r.Mocks(), Overridden: result.Overridden,
 		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt, Scope: result.Scope,
 		Built: r.Dir.Built(),
 	}
@@ -155,6 +156,14 @@ func CheckMaker(u *load.Unit, file string, record *plans.Record) error {
 func IsMadeBy(u *load.Unit, file string) bool {
 	record, _ := plans.ReadRecord(file) // Whoever applies the plan reports its record.
 	return record != nil && record.Maker != nil && CheckMaker(u, file, record) == nil
+}
+
+// ConfigName returns the Config of the records of a unit's plans.
+func ConfigName(u *load.Unit) string {
+	if name := filepath.Base(u.File); strings.TrimSuffix(name, ".json") != eval.UnitFile {
+		return name
+	}
+	return ""
 }
 
 // MakerOf returns what names a unit that has a Place in the record of a plan.

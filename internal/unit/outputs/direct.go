@@ -40,10 +40,20 @@ func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, w
 			whyNot = "its last init has not succeeded"
 		}
 		return state, whyNot, doubtErr
+	case errors.Is(err, tfstate.ErrBlank) && neverWritesBlank(r.unit):
+		doubt := fmt.Errorf("the state of %s is an object of no bytes; restore it, or delete it", r.unit.Dir)
+		return state, "", unitstate.StopOrWarn(r.unit, doubt)
 	case err != nil:
 		return state, err.Error(), nil
 	}
 	return state, "", nil
+}
+
+// neverWritesBlank reports whether only a mishap leaves a state of no bytes in the unit's backend. On disk and on
+// Azure, taking the lock does so too.
+func neverWritesBlank(u *load.Unit) bool {
+	state := u.Config.RemoteState
+	return state != nil && (state.Backend == "s3" || state.Backend == "gcs")
 }
 
 func initHasFailed(u *load.Unit) bool {

@@ -39,6 +39,8 @@ type reading struct {
 	excused error
 
 	resolved bool
+	// restsOnMocks says that remote_state takes outputs, and that some of the unit's are mocks.
+	restsOnMocks bool
 	// dir is the unit's run folder, once that has been filled.
 	dir *rundir.Dir
 	// whyNot is what has ruled out a direct read, beyond what the configuration shows.
@@ -124,7 +126,21 @@ func (r *reading) checkIsRightState(ctx context.Context, state tfstate.State) er
 	if unsaved := unitstate.ReadUnsaved(u.Arguments().RunDir); unsaved.IsAheadOf(state) {
 		return unsaved
 	}
-	return unitstate.StopOrWarn(u, unitstate.CheckRead(ctx, u, module, state))
+	return unitstate.StopOrWarn(u, cmp.Or(r.checkWasLookedFor(), unitstate.CheckRead(ctx, u, module, state)))
+}
+
+// checkWasLookedFor returns why an empty state says nothing of the unit, as the place of its own is not known, or nil.
+func (r *reading) checkWasLookedFor() error {
+	u := r.unit
+	switch {
+	case r.restsOnMocks && u.Purpose.UserCommand != "destroy":
+		return fmt.Errorf("%s has no state where its remote_state leads, but that may rest on mock outputs; "+
+			"apply its dependencies first", u.File)
+	case u.Config.RemoteState == nil && r.dir != nil && !tfcode.HasCode(r.dir.Run):
+		return fmt.Errorf("%s has Terraform code only in subfolders, so its backend is not known; "+
+			"name the module's folder in terraform.source, or correct the dependent's config_path", u.File)
+	}
+	return nil
 }
 
 // evaluate is Evaluate, except that a unit whose remote_state is sound may have errors elsewhere, such as a variable
@@ -189,7 +205,7 @@ func (r *reading) resolve() error {
 		return err
 	}
 	r.resolved, r.whyNot = true, ""
-	if restsOnOutputs && r.unit.UsesMocks() {
+	if r.restsOnMocks = restsOnOutputs && r.unit.UsesMocks(); r.restsOnMocks {
 		r.whyNot = "its remote_state may rest on mock outputs"
 	}
 	return r.evaluate(stateParts)

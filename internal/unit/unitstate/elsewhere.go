@@ -13,6 +13,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -81,9 +82,15 @@ func checkTypedElsewhere(u *load.Unit) error {
 	return nil
 }
 
-// checkNamesakes is CheckRead for a unit that has been applied under its real path and is read through a link, or under
-// the file that --config gives its dependent.
+// checkNamesakes is CheckRead for a unit that has been applied under its real path and is read through a link, or the
+// other way round, or under the file that --config gives its dependent.
 func checkNamesakes(ctx context.Context, u *load.Unit) error {
+	history := u.History()
+	links := slices.DeleteFunc(history.Aliases(), func(alias cache.Former) bool { return !alias.IsOthers })
+	if left := history.InCache().LeftBehind(links, u.Arguments().Workspace("output")); left != nil {
+		return fmt.Errorf("%s has no state, but has one under the path %s; point config_path there, or apply it under "+
+			"the first", u.Dir, left[0].UnitDir)
+	}
 	files := []string{filepath.Join(u.History().RealDir(), filepath.Base(u.File))}
 	if name := u.Session.Settings.AskedName; name != "" {
 		files = append(files, filepath.Join(u.Dir, name))
