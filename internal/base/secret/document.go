@@ -1,9 +1,12 @@
 package secret
 
 import (
+	"encoding/base64"
+	"encoding/csv"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"gopkg.in/ini.v1"
@@ -18,6 +21,8 @@ func documentLeaves(extension, text string) []string {
 		leaves = dotenvLeaves(text)
 	case ".ini":
 		leaves = iniLeaves(text)
+	case ".csv":
+		leaves = csvLeaves(text)
 	case ".json":
 		leaves = appendText(nil, text)
 	case ".tfvars", ".hcl":
@@ -25,6 +30,13 @@ func documentLeaves(extension, text string) []string {
 	default:
 		// What has no format of its own is often given to jsondecode or yamldecode.
 		leaves = appendText(yamlLeaves(text), text)
+	}
+	for _, leaf := range leaves {
+		// Keys and certificates are often kept in base64, for base64decode.
+		decoded, err := base64.StdEncoding.DecodeString(leaf)
+		if err == nil && utf8.Valid(decoded) && isSearchable(string(decoded)) {
+			leaves = append(leaves, string(decoded))
+		}
 	}
 	for _, leaf := range leaves {
 		// A value of several lines is often a document of its own, as the values of a chart are.
@@ -45,6 +57,12 @@ func dotenvLeaves(text string) []string {
 		leaves = append(leaves, value, strings.ReplaceAll(value, `\n`, "\n"))
 	}
 	return leaves
+}
+
+// csvLeaves returns the cells below the header.
+func csvLeaves(text string) []string {
+	rows, _ := csv.NewReader(strings.NewReader(text)).ReadAll() // csvdecode refuses such a file too.
+	return slices.Concat(rows[min(1, len(rows)):]...)
 }
 
 func iniLeaves(text string) []string {
