@@ -146,7 +146,9 @@ func (r reader) takeCommand() {
 			inv.Typed = append(inv.Typed, invocation.TypedFlag{Name: u.flag.Name, Value: u.value})
 		}
 	}
-	inv.All = inv.All || c.All || c.RunsTerraform() && len(inv.Selection.Queries) > 0
+	// status takes every unit unless --graph names fewer.
+	takesAll := c.All && (!inv.Selection.Graph || c.Forwarding != commands.ForwardsPlanFlags)
+	inv.All = inv.All || takesAll || c.RunsTerraform() && len(inv.Selection.Queries) > 0
 	inv.Selection.Graph = inv.Selection.Graph || c.Graph
 	// A shortcut has no legacy spelling of its own, so its flags decide.
 	inv.Legacy = inv.Compat == invocation.LegacyCompat || c.Legacy ||

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
+	"github.com/terragrunt/terragrunt/internal/base/fswrite"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -38,3 +39,18 @@ func blockOf(file string) string {
 	}
 	return ""
 }
+
+// NoteLeftStack records whether a generation has found that the unit or stack in a folder is no longer in its stack file.
+func NoteLeftStack(dir string, hasLeft bool) error {
+	switch note := filepath.Join(dir, leftStackName); {
+	case HadLeftStack(dir) == hasLeft:
+		return nil
+	case hasLeft:
+		return util.WriteFile(note, nil, 0o644)
+	default:
+		return fswrite.RemoveIfExists(note)
+	}
+}
+
+// HadLeftStack returns what NoteLeftStack has recorded.
+func HadLeftStack(dir string) bool { return util.IsFile(filepath.Join(dir, leftStackName)) }

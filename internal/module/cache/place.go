@@ -35,6 +35,7 @@ const (
 	mirrorRecordName    = ".terragrunt-stack-record"
 	generatedRecordName = ".terragrunt-generated-record"
 	earlierPathsName    = ".terragrunt-earlier-paths.v1"
+	leftStackName       = ".terragrunt-left.v1"
 	hooksRanForName     = ".terragrunt-init-hooks.v1"
 	originalsDirName    = ".terragrunt-originals"
 	ownerRecordName     = ".terragrunt-owner.json"
@@ -58,7 +59,7 @@ func isBookkeeping(name string) bool {
 	switch name {
 	case DirName, InitRequiredName, syncRecordName, mirrorRecordName, generatedRecordName, originalsDirName,
 		partialName, foreignVersionName, source.OriginFile, secret.PlacesFile, ownerRecordName, setAsideDirName,
-		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName, hooksRanForName:
+		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName, leftStackName, hooksRanForName:
 		return true
 	}
 	return isInputsFile(name) || strings.HasPrefix(name, stateMarkPrefix)

@@ -131,11 +131,13 @@ func (g Generator) Generate(ctx context.Context, settings Generation) (_ discove
 	return found, errors.Join(append(failures, context.Cause(ctx))...)
 }
 
-// noteLeftovers warns of what has left its stack, and tells a unit whose block has a new path of its old one.
+// noteLeftovers warns of what has left its stack, records that, and tells a unit whose block has a new path of its old one.
 func (g *generation) noteLeftovers(ctx context.Context, found discovery.Found) (err error) {
 	earlier := map[string][]string{}
 	for _, file := range slices.Concat(found.Units, found.Stacks) {
-		if g.declared[filepath.Dir(file)] || !g.members.Warn(ctx, file) || filepath.Base(file) == eval.StackFile {
+		hasLeft := !g.declared[filepath.Dir(file)] && g.members.Warn(ctx, file)
+		err = errors.Join(err, cache.NoteLeftStack(filepath.Dir(file), hasLeft))
+		if !hasLeft || filepath.Base(file) == eval.StackFile {
 			continue
 		}
 		if dir := g.members.placeNow(ctx, file, maxDepth); util.IsDir(dir) && dir != filepath.Dir(file) {

@@ -36,7 +36,8 @@ func NewMembers(evaluator load.Evaluator, logger *log.Logger, purpose load.Purpo
 }
 
 // Check returns an error, which says what to do, for a configuration file that has left its stack: the stack file that
-// generated it no longer declares it, is gone, or has itself left. One that cannot be evaluated proves nothing.
+// generated it no longer declares it, is gone, or has itself left. If it cannot be evaluated, what the last generation
+// found holds.
 func (m *Members) Check(ctx context.Context, file string) error {
 	if !m.hasLeft(ctx, file, nil) {
 		return nil
@@ -145,7 +146,10 @@ func (m *Members) hasLeft(ctx context.Context, file string, inner []string) bool
 			return false
 		}
 		declared, err := m.declaredBy(ctx, stack)
-		return err != nil || slices.ContainsFunc(declared, isIt)
+		if err != nil {
+			return !cache.HadLeftStack(filepath.Dir(file))
+		}
+		return slices.ContainsFunc(declared, isIt)
 	}
 	copies := m.mirrors.Of(file)
 	if len(copies) == 0 {
