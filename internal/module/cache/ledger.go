@@ -19,8 +19,8 @@ type ledger struct {
 	Unsigned []string `json:"unsigned,omitempty"`
 	// Written has a digest of what was written to those of Files whose if_exists is "skip".
 	Written map[string]string `json:"written,omitempty"`
-	// ByInner says that a Terragrunt which a hook has started has changed them under the hook's command.
-	ByInner bool `json:"by_inner,omitempty"`
+	// ByInner is a digest of Files as a Terragrunt which a hook has started left them, if that has changed any.
+	ByInner string `json:"by_inner,omitempty"`
 
 	// root is "" for a run folder outside the cache, where nothing is listed.
 	root string
@@ -144,15 +144,25 @@ func Regenerate(root string) error {
 	return l.save()
 }
 
-// IsGeneratedByInner reports whether a Terragrunt which a hook has started was the last to change the generated files.
-func IsGeneratedByInner(root string) bool { return loadLedger(root).ByInner }
-
-// NoteGeneratedByInner sets what IsGeneratedByInner reports. The caller holds Lock on root.
-func NoteGeneratedByInner(root string, byInner bool) error {
+// IsGeneratedByInner reports whether the generated files are still as NoteGeneratedByInner found them.
+func IsGeneratedByInner(root string) bool {
 	l := loadLedger(root)
-	if l.ByInner == byInner {
-		return nil
-	}
-	l.ByInner = byInner
+	return l.ByInner != "" && l.ByInner == l.contents()
+}
+
+// NoteGeneratedByInner records that a Terragrunt which a hook has started has just changed the generated files. The
+// caller holds Lock on root.
+func NoteGeneratedByInner(root string) error {
+	l := loadLedger(root)
+	l.ByInner = l.contents()
 	return l.save()
+}
+
+func (l *ledger) contents() string {
+	var sums string
+	for _, name := range l.Files {
+		content, _ := fsread.File(filepath.Join(l.root, name)) // Files lists removed ones too.
+		sums += hashName(string(content))
+	}
+	return hashName(sums)
 }

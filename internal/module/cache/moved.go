@@ -182,7 +182,11 @@ func (u Unit) OwnFolder(dataDir string) []Former {
 	}
 	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDir, name)) }
 	isThere := func(path string) bool { return !filepath.IsAbs(path) && exists(filepath.Join(u.Dir, path)) }
-	mayBeLeftOut := func() bool { return u.ExcludesFiles && len(u.StatePaths) == 0 && len(statesIn(u.Dir, nil)) > 0 }
+	mayBeLeftOut := func() bool {
+		isLacking := func(name string) bool { return !exists(filepath.Join(u.Place.Run, name)) }
+		return u.ExcludesFiles && len(u.StatePaths) == 0 &&
+			slices.ContainsFunc(slices.Collect(maps.Keys(statesIn(u.Dir, nil))), isLacking)
+	}
 	if u.Place.Run == u.Dir ||
 		!has(stateName) && !has(selectionName) && !slices.ContainsFunc(u.StatePaths, isThere) && !mayBeLeftOut() {
 		return nil

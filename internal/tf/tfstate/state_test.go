@@ -35,7 +35,7 @@ func TestHasResources(t *testing.T) {
 
 func TestParseRefusesWithoutQuoting(t *testing.T) {
 	for document, want := range map[string]string{
-		``:                               "not JSON",
+		``:                               "empty file",
 		`{"version": 4, "hunter2`:        "not JSON",
 		`{"encrypted_data": "hunter2"}`:  "encrypted",
 		`{"version": 3, "x": "hunter2"}`: "version 3",

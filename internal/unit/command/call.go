@@ -264,9 +264,6 @@ func (c *call) renew(ctx context.Context) error {
 	if err := c.unit.Retries.Require(ctx, func() error { return c.unit.AssumeRole(ctx) }); err != nil {
 		return steps.Final(err)
 	}
-	if err := c.runner.Dir.Regenerate(ctx); err != nil {
-		return err
-	}
 	if err := c.recopy(ctx); err != nil {
 		return err
 	}
@@ -321,7 +318,7 @@ func (c *call) hooks(ctx context.Context) steps.Hooks {
 	if len(hooks.Names()) > 0 {
 		hooks.Env = c.runner.Dir.DuringUse(c.env)
 	}
-	hooks.Ended = func(key string) error { return c.runner.Dir.Note(ctx, cache.Hook(key), c.Name == "init") }
+	hooks.Ended = func(key string) error { return c.runner.Dir.AfterHook(ctx, key, c.Name == "init") }
 	hooks.OffStdout = hooks.OffStdout || c.options.Capture != nil || c.options.Quiet
 	return hooks
 }

@@ -180,7 +180,8 @@ func (c Call) isKnownEmpty(ctx context.Context, recorded backend.Config, dataDir
 func (c Call) hadOtherStage(recorded backend.Config) bool {
 	location, _ := recorded.Location("", c.RunDir, c.Env)
 	history := c.Unit.History()
-	return c.Unit.Arguments().AutoInit().Has("reconfigure") && slices.ContainsFunc(
+	isCopy := slices.ContainsFunc(history.Formers(), func(former cache.Former) bool { return former.IsOthers })
+	return !isCopy && c.Unit.Arguments().AutoInit().Has("reconfigure") && slices.ContainsFunc(
 		append(history.OwnDataDirs(history.Formers(), c.DataDir), c.DataDir),
 		func(dataDir string) bool { return datadir.HasAppliedBesides(dataDir, location) })
 }

@@ -99,13 +99,16 @@ func (d *Dir) Undo(ctx context.Context, command string, keep Keep, hasSetupLock 
 	return d.refill(ctx, how)
 }
 
-// Regenerate follows a command's hooks. It writes the generated files again if a Terragrunt that one of them started
-// has put its own in their place. The caller does not hold the setup lock.
-func (d *Dir) Regenerate(ctx context.Context) error {
-	if !d.InCache || !cache.IsGeneratedByInner(d.Root) || !d.needsGenerating() {
+// AfterHook is Note for a hook. It also writes the generated files again if a Terragrunt that the hook started has put
+// its own in their place, unless the hook has gone on to edit those.
+func (d *Dir) AfterHook(ctx context.Context, key string, hasSetupLock bool) error {
+	if err := d.Note(ctx, cache.Hook(key), hasSetupLock); err != nil {
+		return err
+	}
+	if !d.InCache || ctx.Err() != nil || !cache.IsGeneratedByInner(d.Root) || !d.needsGenerating() {
 		return nil
 	}
-	unlock, err := d.LockSetup(ctx)
+	unlock, err := d.setupLocker(ctx, hasSetupLock)()
 	if err != nil {
 		return err
 	}

@@ -197,10 +197,10 @@ func (d *Dir) generate() error {
 	if err := cache.Generate(d.cacheRoot(), d.Run, d.files); err != nil {
 		return fmt.Errorf("%s: %w", d.Unit.File, err)
 	}
-	if !d.InCache || !byInner && d.isHeldForUs(d.useLock()) {
+	if !byInner {
 		return nil
 	}
-	return cache.NoteGeneratedByInner(d.Root, byInner)
+	return cache.NoteGeneratedByInner(d.Root)
 }
 
 // copiesOfGenerated returns the names of the files that are generated into the unit's folder and were copied from there

@@ -87,7 +87,9 @@ func checkTypedElsewhere(u *load.Unit) error {
 func checkNamesakes(ctx context.Context, u *load.Unit) error {
 	history := u.History()
 	links := slices.DeleteFunc(history.Aliases(), func(alias cache.Former) bool { return !alias.IsOthers })
-	if left := history.InCache().LeftBehind(links, u.Arguments().Workspace("output")); left != nil {
+	// Two links to one folder are two units.
+	if left := history.InCache().LeftBehind(links, u.Arguments().Workspace("output")); left != nil &&
+		history.RealDir() == u.Dir {
 		return fmt.Errorf("%s has no state, but has one under the path %s; point config_path there, or apply it under "+
 			"the first", u.Dir, left[0].UnitDir)
 	}
