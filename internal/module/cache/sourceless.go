@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -18,6 +19,9 @@ type SourcelessRequest struct {
 	Place   Place
 	// StatePaths are the local backend's path and workspace_dir as configured.
 	StatePaths []string
+	// NamedPaths returns those that a local backend has in remote_state or in any code, written or generated. It is
+	// called only if the unit's folder has a state, and may be nil.
+	NamedPaths func() []string
 	// DataDir is TF_DATA_DIR, if set.
 	DataDir string
 	// Homes is as in SyncRequest.
@@ -33,6 +37,14 @@ type SourcelessRequest struct {
 // Above all it follows the local state, and then the workspaces.
 func ChooseSourceless(req SourcelessRequest) (inCache bool, err error) {
 	inUnit, cached := statesIn(req.UnitDir, req.StatePaths), statesIn(req.Place.Run, req.StatePaths)
+	hasOtherStates := false
+	for name := range inUnit {
+		if req.isNoReasonToMove(name) {
+			delete(inUnit, name)
+			delete(cached, name)
+			hasOtherStates = true
+		}
+	}
 	if len(inUnit)+len(cached) > 0 {
 		return cacheIsAhead(inUnit, cached)
 	}
@@ -45,17 +57,47 @@ func ChooseSourceless(req SourcelessRequest) (inCache bool, err error) {
 	if req.LeavesFolder != nil && req.LeavesFolder() {
 		return false, nil
 	}
-	if util.IsDir(req.Place.Root) {
+	// A first init in the unit's folder would take those for states to migrate, and empty them.
+	if util.IsDir(req.Place.Root) || hasOtherStates && req.recordIn(req.UnitDir).Backend == nil {
 		return true, nil
 	}
 	return !req.Legacy && !util.IsDir(filepath.Join(req.UnitDir, dataDirName)), nil
 }
 
+// isNoReasonToMove reports whether a state in the unit's folder says nothing of where the unit runs. That is so if the
+// backend names it by an absolute path, or if only the cache has a backend, and that has no use for the file, as for
+// one from `state pull`.
+func (req SourcelessRequest) isNoReasonToMove(name string) bool {
+	file := filepath.Join(req.UnitDir, name)
+	namesIt := func(path string) bool {
+		return filepath.IsAbs(path) && (fsread.IsSame(path, file) ||
+			name != stateName && fsread.IsSame(path, filepath.Dir(filepath.Dir(file))))
+	}
+	if req.NamedPaths != nil && slices.ContainsFunc(req.NamedPaths(), namesIt) {
+		return true
+	}
+	record := req.recordIn(req.Place.Run)
+	if name != stateName || record.Backend == nil || req.recordIn(req.UnitDir).Backend != nil {
+		return false
+	}
+	path, _ := record.localBackend()
+	return record.Backend.Type != "local" || filepath.IsAbs(path)
+}
+
+// recordIn returns the record of the backend that a Terraform which ran in dir has set up.
+func (req SourcelessRequest) recordIn(dir string) stateFile {
+	record, _ := readState(filepath.Join(req.dataDirOf(dir), stateName)) // One that cannot be read has no backend.
+	return record
+}
+
+func (req SourcelessRequest) dataDirOf(dir string) string {
+	return util.Abs(dir, cmp.Or(req.DataDir, dataDirName))
+}
+
 // hasWorkspace reports whether a Terraform that ran in dir has selected a workspace, or made a local one.
 func (req SourcelessRequest) hasWorkspace(dir string) bool {
 	workspaces, _ := os.ReadDir(filepath.Join(dir, workspacesDirName)) // Most units have none.
-	return len(workspaces) > 0 || util.IsFile(filepath.Join(util.Abs(dir, cmp.Or(req.DataDir, dataDirName)),
-		selectionName))
+	return len(workspaces) > 0 || util.IsFile(filepath.Join(req.dataDirOf(dir), selectionName))
 }
 
 // cacheIsAhead reports whether the cache has any state that the unit folder lacks. If each side has one, the cache

@@ -68,16 +68,22 @@ func (s stateFile) mayHoldResources() bool {
 	return s.EncryptionVersion != ""
 }
 
-// localBackendPaths returns the path and workspace_dir that the record of a local backend sets.
-func (s stateFile) localBackendPaths() []string {
+// localBackend returns the path and workspace_dir that the record of a local backend sets.
+func (s stateFile) localBackend() (path, workspaceDir string) {
 	var config struct {
 		Path         string `json:"path"`
 		WorkspaceDir string `json:"workspace_dir"`
 	}
 	if s.Backend == nil || s.Backend.Type != "local" || json.Unmarshal(s.Backend.Config, &config) != nil {
-		return nil
+		return "", ""
 	}
-	return slices.DeleteFunc([]string{config.Path, config.WorkspaceDir}, func(path string) bool { return path == "" })
+	return config.Path, config.WorkspaceDir
+}
+
+// localBackendPaths returns those of the two that are set.
+func (s stateFile) localBackendPaths() []string {
+	path, workspaceDir := s.localBackend()
+	return slices.DeleteFunc([]string{path, workspaceDir}, func(path string) bool { return path == "" })
 }
 
 // recordedStatePaths returns the paths of the local backend that was initialised in dataDir, if any.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -213,7 +214,7 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 	if c.lacksBackendBlock() {
 		return c.backendBlockError()
 	}
-	if err := c.claimState(ctx); err != nil {
+	if err := cmp.Or(c.claimState(ctx), c.checkInitKeepsState()); err != nil {
 		return err
 	}
 	err = c.runner.providers.share(ctx, c, state, func(c *call) error {

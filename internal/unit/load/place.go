@@ -19,6 +19,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
@@ -135,6 +136,7 @@ func (u *Unit) Locate() (*Place, error) {
 	case place.Sourceless:
 		place.InCache, err = cache.ChooseSourceless(cache.SourcelessRequest{
 			UnitDir: u.Dir, Place: place.Place, StatePaths: append(u.StatePaths(), u.statePathsInCode()...),
+			NamedPaths:   func() []string { return append(u.StatePaths(), localPathsOf(u.codeWithBackend(u.Dir))...) },
 			LeavesFolder: func() bool { return u.hasBackendInOwnFolder() || u.needsOwnFolder() },
 			DataDir:      u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"], Homes: place.Homes,
 			Legacy: u.Session.Settings.Legacy.RunsInUnitFolder,
@@ -196,10 +198,15 @@ func (u *Unit) AllStatePaths() []string {
 	if env["TF_DATA_DIR"] == "" && u.place.InCache {
 		return paths
 	}
-	if module := u.CodeAtHand(); module != nil && module.Backend != nil && module.Backend.Type == "local" {
-		paths = append(paths, localPaths(module.Backend.Settings)...)
+	return append(paths, localPathsOf(u.CodeAtHand())...)
+}
+
+// localPathsOf returns where a module, which may be nil, tells a local backend to keep its states.
+func localPathsOf(module *tfcode.Module) []string {
+	if module == nil || module.Backend == nil || module.Backend.Type != "local" {
+		return nil
 	}
-	return paths
+	return localPaths(module.Backend.Settings)
 }
 
 func localPaths(settings map[string]cty.Value) []string {
@@ -250,10 +257,10 @@ func (u *Unit) needsOwnFolder() bool {
 // statePathsInCode returns the relative paths at which the backend block of the unit's own code keeps local states.
 func (u *Unit) statePathsInCode() []string {
 	module, err := u.Code().Read(u.Dir)
-	if err != nil || module.Backend == nil || module.Backend.Type != "local" || u.Config.RemoteState != nil {
+	if err != nil || u.Config.RemoteState != nil {
 		return nil
 	}
-	return slices.DeleteFunc(localPaths(module.Backend.Settings), filepath.IsAbs)
+	return slices.DeleteFunc(localPathsOf(module), filepath.IsAbs)
 }
 
 var quotedPath = sync.OnceValue(func() *regexp.Regexp {

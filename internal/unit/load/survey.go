@@ -121,13 +121,18 @@ func (u *Unit) WorkspaceHooks() []config.Hook {
 // CodeAtHand returns the code that has the backend block of a unit with a Place, as far as that can be found without
 // filling its run folder, or nil.
 func (u *Unit) CodeAtHand() *tfcode.Module {
+	return u.codeWithBackend(u.Dir, cmp.Or(u.place.Source.LocalModuleDir(), u.place.Run))
+}
+
+// codeWithBackend is CodeAtHand for the generated code and that in some folders.
+func (u *Unit) codeWithBackend(dirs ...string) *tfcode.Module {
 	var modules []*tfcode.Module
 	for _, block := range u.Config.Generate {
 		if !block.Disable && tfcode.IsCodeFile(block.Path) && strings.Contains(block.Contents, "backend") {
 			modules = append(modules, u.Code().ReadText(block.Path, block.Contents))
 		}
 	}
-	for _, dir := range []string{u.Dir, cmp.Or(u.place.Source.LocalModuleDir(), u.place.Run)} {
+	for _, dir := range dirs {
 		if module, err := u.Code().Read(dir); err == nil {
 			modules = append(modules, module)
 		}

@@ -48,7 +48,12 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 	isOverridden := module != nil && module.Backend != nil && module.Backend.Overrides
 	if state != nil && (state.Generate == nil || !u.IsFilled && !isOverridden && !isSkipped(u, state.Generate)) {
 		effective.Type = state.Backend
-		maps.Copy(effective.Values, state.Config)
+		for key, value := range state.Config {
+			// An init is not passed a null, so the block's own setting holds.
+			if state.Generate != nil || !value.IsNull() {
+				effective.Values[key] = value
+			}
+		}
 	}
 	arguments := u.Arguments()
 	for _, value := range init.WithEnv(arguments.Env("init")).Values("backend-config") {
