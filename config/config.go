@@ -6,7 +6,11 @@
 // it comes from; the rest of the tag is for this module's own use.
 package config
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Config is an evaluated configuration.
 type Config struct {
@@ -207,7 +211,7 @@ func (e *Exclude) AppliesTo(command string) bool {
 		return false
 	}
 	for _, action := range e.Actions {
-		if action == command || action == "all" || action == "all_except_output" && command != "output" {
+		if strings.EqualFold(action, command) || action == "all" || action == "all_except_output" && command != "output" {
 			return true
 		}
 	}

@@ -131,7 +131,8 @@ func (g Generator) Generate(ctx context.Context, settings Generation) (_ discove
 	return found, errors.Join(append(failures, context.Cause(ctx))...)
 }
 
-// noteLeftovers warns of what has left its stack, records that, and tells a unit whose block has a new path of its old one.
+// noteLeftovers warns of what has left its stack, records that, and tells a unit whose block has a new path of its
+// old one.
 func (g *generation) noteLeftovers(ctx context.Context, found discovery.Found) (err error) {
 	earlier := map[string][]string{}
 	for _, file := range slices.Concat(found.Units, found.Stacks) {

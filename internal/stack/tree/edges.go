@@ -160,5 +160,6 @@ func (t *Tree) graphOf(ctx context.Context, root string) ([]*Node, error) {
 	dependents, err := t.DependentsOf(ctx, own.Dir, root)
 	templates := t.templatesAmong(ctx, dependents)
 	t.warnOfTemplates(templates)
-	return append(slices.DeleteFunc(dependents, func(node *Node) bool { return slices.Contains(templates, node) }), own), err
+	isTemplate := func(node *Node) bool { return slices.Contains(templates, node) }
+	return append(slices.DeleteFunc(dependents, isTemplate), own), err
 }

@@ -22,15 +22,12 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 		return nil, err
 	}
 	addsDependencies := !selection.StrictInclude && !selection.Graph
-	if len(selection.IncludeDirs) > 0 || selection.StrictInclude {
-		included := f.matcher(selection.IncludeDirs)
-		nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return !included(node.Dir) })
-		if addsDependencies {
-			nodes = slices.DeleteFunc(t.withDependencies(ctx, nodes), (*Node).IsExternal)
-		}
-	}
 	excluded := f.matcher(globs)
-	nodes, err = t.filter(ctx, f.Queries, slices.DeleteFunc(nodes, func(node *Node) bool { return excluded(node.Dir) }))
+	nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return excluded(node.Dir) })
+	if len(selection.IncludeDirs) > 0 || selection.StrictInclude {
+		nodes = f.included(ctx, nodes, addsDependencies)
+	}
+	nodes, err = t.filter(ctx, f.Queries, nodes)
 	if err == nil && addsDependencies {
 		nodes, err = f.withExternal(ctx, nodes, excluded)
 	}
@@ -44,6 +41,25 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 		isIncluded := func(file string) bool { return slices.Contains(includes, util.Abs(t.Dir, file)) }
 		return !slices.ContainsFunc(selection.Reading, isIncluded)
 	}), nil
+}
+
+// included returns those of the nodes that --terragrunt-include-dir takes. Terragrunt 0.67 adds dependencies in one pass
+// by path, so it misses those of a dependency that sorts before its dependent. To take more would apply or destroy
+// units that a script has never touched.
+func (f *Found) included(ctx context.Context, nodes []*Node, addsDependencies bool) []*Node {
+	matches, needed := f.matcher(f.selection.IncludeDirs), map[*Node]bool{}
+	isTaken := func(node *Node) bool { return needed[node] || matches(node.Dir) }
+	if addsDependencies {
+		f.Tree.Prefetch(ctx, slices.DeleteFunc(slices.Clone(nodes), func(node *Node) bool { return !isTaken(node) }))
+		for _, node := range ByPath(slices.Clone(nodes)) {
+			if isTaken(node) {
+				for _, dependency := range f.Tree.Dependencies(ctx, node) {
+					needed[dependency] = true
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(nodes, func(node *Node) bool { return !isTaken(node) })
 }
 
 // matcher returns whether a folder matches one of the globs of the older flags.

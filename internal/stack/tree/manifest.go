@@ -104,8 +104,9 @@ func (t *Tree) readWhenRun(ctx context.Context, node *Node) []string {
 	if err != nil {
 		return nil
 	}
-	_ = u.Evaluate(eval.Terraform | eval.Generate) // The outline reports errors.
+	_ = u.Evaluate(eval.Terraform | eval.Generate | eval.RemoteState) // The outline reports errors.
 	m := manifest.ReadWhenRun(u)
+	m.Files = append(m.Files, u.Reads().Marked...)
 	for _, dir := range manifest.OfCode(u).Dirs {
 		m.Files = append(m.Files, t.codeBelow(dir)...)
 	}
