@@ -213,6 +213,7 @@ func TestLeavesOfEveryShape(t *testing.T) {
 		{"a.env", "A=ab\nB=first\\nsecond\nC=\"comma\",\n", []string{"ab", "first\nsecond", "second", `"comma",`}},
 		{"a.ini", "[s]\na = `semi;colon`\nb = \"\"\"first\nsecond\"\"\"\n", []string{"semi;colon", "first\nsecond"}},
 		{"a.enc", "-----BEGIN-----\nQUJDREU=\n", []string{"QUJDREU="}},
+		{"c.yaml", "a: one%%{two\n", []string{"one%{two"}},
 		{"a.csv", "a,b\nfirst,\"sec,ond\"\n", []string{"first", "sec,ond"}},
 		{"b.yaml", "a: ZGVjb2RlZC1rZXk=\n", []string{"decoded-key"}},
 		{"a.yaml.enc", "a: [b, 'c''d']", []string{"b", "c'd"}},

@@ -20,7 +20,9 @@ func spellings(secret string) []string {
 	// Terraform normalises every string that it reads.
 	normal := cty.NormalizeString(secret)
 	var forms []string
-	for _, text := range slices.Compact([]string{secret, normal, strings.TrimSpace(normal)}) {
+	// In a list or a map, it also takes the escape from a template's marker.
+	unescaped := strings.NewReplacer("$${", "${", "%%{", "%{").Replace(normal)
+	for _, text := range slices.Compact([]string{secret, unescaped, normal, strings.TrimSpace(normal)}) {
 		inGo := strconv.Quote(text)
 		encoded, _ := json.Marshal(text) // A string always encodes.
 		inJSON := string(encoded[1 : len(encoded)-1])

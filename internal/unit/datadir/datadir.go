@@ -67,6 +67,9 @@ func NoteSelection(dir string, formers []string) error {
 	return err
 }
 
+// IsSelection reports whether a file has the name of the one that selects the workspace.
+func IsSelection(path string) bool { return filepath.Base(path) == selectionFile }
+
 // HasBackend reports whether a folder has Terraform's record of a backend.
 func HasBackend(dir string) bool { return has(dir, backendFile) }
 

@@ -110,13 +110,14 @@ func configSuffices(u *load.Unit) bool {
 	return !codeAtHandMayRedirect(u, place)
 }
 
-// generatesOverride reports whether a generate block may replace the backend, or encrypt its state.
+// generatesOverride reports whether a generate block may replace the backend, encrypt its state or select a workspace.
 func generatesOverride(u *load.Unit) bool {
 	return slices.ContainsFunc(u.Config.Generate, func(block config.Generate) bool {
 		mentions := func(word string) bool { return strings.Contains(block.Contents, word) }
 		mayReplace := block.Contents == "" ||
 			slices.ContainsFunc([]string{"backend", "cloud {", `"cloud"`, "encryption"}, mentions)
-		return strings.Contains(block.Path, "override") && mayReplace || mentions("key_provider")
+		return strings.Contains(block.Path, "override") && mayReplace || mentions("key_provider") ||
+			datadir.IsSelection(block.Path)
 	})
 }
 
