@@ -40,7 +40,7 @@ func blockOf(file string) string {
 	return ""
 }
 
-// NoteLeftStack records whether a generation has found that the unit or stack in a folder is no longer in its stack file.
+// NoteLeftStack records whether a generation has found that the unit or stack in a folder has left its stack file.
 func NoteLeftStack(dir string, hasLeft bool) error {
 	switch note := filepath.Join(dir, leftStackName); {
 	case HadLeftStack(dir) == hasLeft:

@@ -258,12 +258,20 @@ type LeftBehind struct {
 	hasMoved bool
 }
 
+// HasSuccessor reports whether Target has a state. A first init empties that file if the backend is elsewhere.
+func (l LeftBehind) HasSuccessor() bool { return hasContent(l.Target) }
+
 // LeftBehind returns the states in the former run folders that the unit has no later version of. Once it has resources,
 // only the workspace in use counts, and only while that has none.
 func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	var left []LeftBehind
 	for _, former := range formers {
 		states := statesIn(former.Run, u.StatePaths)
+		record, _ := readState(filepath.Join(former.Run, dataDirName, stateName)) // Without one, every state counts.
+		if former.Run != former.UnitDir && record.keepsStateElsewhere() {
+			// It is only a copy of the unit's file.
+			delete(states, stateName)
+		}
 		for _, name := range slices.Sorted(maps.Keys(states)) {
 			info, err := os.Lstat(states[name])
 			if err != nil || !info.Mode().IsRegular() || !u.lacks(name, states[name], workspace) {

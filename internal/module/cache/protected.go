@@ -52,8 +52,19 @@ type guard struct {
 
 // newGuard returns the guard for a Terraform that runs in runDir with the absolute dataDir.
 func newGuard(runDir, dataDir string, statePaths []string) *guard {
-	paths := slices.Concat([]string{stateName, workspacesDirName}, statePaths, recordedStatePaths(dataDir))
-	return &guard{statePaths: absolutePaths(runDir, paths), dataDir: dataDir}
+	record, _ := readState(filepath.Join(dataDir, stateName)) // A record that cannot be read names no state.
+	paths := slices.Concat([]string{stateName, workspacesDirName}, statePaths, record.localBackendPaths())
+	g := &guard{statePaths: absolutePaths(runDir, paths), dataDir: dataDir}
+	if record.keepsStateElsewhere() && !slices.Contains(statePaths, stateName) {
+		g.releaseDefault(runDir)
+	}
+	return g
+}
+
+// releaseDefault says that the terraform.tfstate in runDir is not the backend's. A copy there then follows its origin,
+// where a stale one would be moved into the backend by a later init.
+func (g *guard) releaseDefault(runDir string) {
+	g.statePaths = slices.DeleteFunc(g.statePaths, func(path string) bool { return path == filepath.Join(runDir, stateName) })
 }
 
 // followsOrigin reports whether a protected file is like any other while it is still the copy that we made. That is so

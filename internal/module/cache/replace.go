@@ -43,7 +43,14 @@ func (c *copier) protect(name string, it item, now copied) (kept copied, isProte
 		return kept, true
 	}
 	kept.Found = true
-	return kept, !c.supersedesState(it, target)
+	if c.supersedesState(it, target) {
+		return kept, false
+	}
+	if isChanged && now.Of != "" && now.Of != it.digest() && !isBackup(target) && hasContent(target) && it.dir != "" {
+		c.log.Warnf("%s has changed, but is no later version of %s, which Terraform goes on using; "+
+			"delete the one that is not meant", it.origin(), target)
+	}
+	return kept, true
 }
 
 // protectPlan is protect for a plan that we did not copy. It yields only to an origin that is known to have come later.

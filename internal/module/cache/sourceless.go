@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -24,6 +25,8 @@ type SourcelessRequest struct {
 	NamedPaths func() []string
 	// DataDir is TF_DATA_DIR, if set.
 	DataDir string
+	// SetsWorkspace says that TF_WORKSPACE is set.
+	SetsWorkspace bool
 	// Homes is as in SyncRequest.
 	Homes []string
 	// LeavesFolder reports whether the unit's code or arguments reach outside its folder, or have done so. It is called
@@ -36,6 +39,22 @@ type SourcelessRequest struct {
 // ChooseSourceless decides whether a unit without a source runs in the cache or in its own folder.
 // Above all it follows the local state, and then the workspaces.
 func ChooseSourceless(req SourcelessRequest) (inCache bool, err error) {
+	if inCache, err = req.choose(); err != nil || inCache != req.Legacy || req.SetsWorkspace {
+		return inCache, err
+	}
+	// Terragrunt would run in the other place, where the user may have selected the workspace that is meant.
+	own := filepath.Join(req.dataDirOf(req.UnitDir), selectionName)
+	cached := filepath.Join(req.dataDirOf(req.Place.Run), selectionName)
+	one, ownErr := fsread.File(own)
+	other, cachedErr := fsread.File(cached)
+	if cmp.Or(ownErr, cachedErr) == nil && !bytes.Equal(one, other) {
+		return false, fmt.Errorf("%s selects the workspace %s, and %s selects %s; delete the one that is not in use, "+
+			"or set TF_WORKSPACE", own, one, cached, other)
+	}
+	return inCache, nil
+}
+
+func (req SourcelessRequest) choose() (inCache bool, err error) {
 	inUnit, cached := statesIn(req.UnitDir, req.StatePaths), statesIn(req.Place.Run, req.StatePaths)
 	hasOtherStates := false
 	for name := range inUnit {
@@ -73,15 +92,12 @@ func (req SourcelessRequest) isNoReasonToMove(name string) bool {
 		return filepath.IsAbs(path) && (fsread.IsSame(path, file) ||
 			name != stateName && fsread.IsSame(path, filepath.Dir(filepath.Dir(file))))
 	}
-	if req.NamedPaths != nil && slices.ContainsFunc(req.NamedPaths(), namesIt) {
-		return true
+	var named []string
+	if req.NamedPaths != nil {
+		named = req.NamedPaths()
 	}
-	record := req.recordIn(req.Place.Run)
-	if name != stateName || record.Backend == nil || req.recordIn(req.UnitDir).Backend != nil {
-		return false
-	}
-	path, _ := record.localBackend()
-	return record.Backend.Type != "local" || filepath.IsAbs(path)
+	return slices.ContainsFunc(named, namesIt) || name == stateName && !slices.Contains(named, name) &&
+		req.recordIn(req.Place.Run).keepsStateElsewhere() && req.recordIn(req.UnitDir).Backend == nil
 }
 
 // recordIn returns the record of the backend that a Terraform which ran in dir has set up.

@@ -80,6 +80,12 @@ func (s stateFile) localBackend() (path, workspaceDir string) {
 	return config.Path, config.WorkspaceDir
 }
 
+// keepsStateElsewhere reports whether the record is of a backend that has no use for a terraform.tfstate in the run folder.
+func (s stateFile) keepsStateElsewhere() bool {
+	path, _ := s.localBackend()
+	return s.Backend != nil && (s.Backend.Type != "local" || filepath.IsAbs(path))
+}
+
 // localBackendPaths returns those of the two that are set.
 func (s stateFile) localBackendPaths() []string {
 	path, workspaceDir := s.localBackend()

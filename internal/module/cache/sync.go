@@ -112,6 +112,9 @@ func newSyncer(req SyncRequest) *syncer {
 	s.localDir, _ = req.Source.LocalDir()
 	dataDir := util.Abs(req.Place.Run, cmp.Or(req.DataDir, dataDirName))
 	s.guard = newGuard(req.Place.Run, dataDir, req.StatePaths)
+	if slices.Contains(req.StatePaths, filepath.Join(req.UnitDir, stateName)) {
+		s.guard.releaseDefault(req.Place.Run)
+	}
 	// If Terragrunt has fetched here since we did, our record no longer lists all that was copied.
 	if !util.IsFile(filepath.Join(req.Place.Root, foreignVersionName)) {
 		s.saved = loadRecord(s.recordPath)

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,20 +10,43 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
-	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// checkInitKeepsState refuses an init that would empty the unit's state. An init that sets a backend up moves the states
-// at Terraform's default paths there, and then empties those files. It spares them only if the backend has a default
-// path letter for letter, not if it names the same file in another way.
-func (c *call) checkInitKeepsState() error {
-	if init := c.asRead(); init.SkipsBackend() || datadir.HasBackend(c.dataDir) && !init.Has("reconfigure") {
-		return nil
+// An init that sets a backend up moves the states at Terraform's default paths there, and then empties those files. It
+// spares them only if the backend has a default path letter for letter, not if it names the same file in another way.
+
+// keepingState runs an init unless it is known to empty the unit's state. Where only Terraform can compute the backend's
+// path, it puts back a state that the init has emptied.
+func (c *call) keepingState(init func() error) error {
+	before, _ := backend.Recorded(c.dataDir) // Terraform reports one that cannot be read.
+	if c.asRead().SkipsBackend() || before.Type != "" && !c.asRead().Has("reconfigure") {
+		return init()
 	}
-	used, _ := unitstate.UsedBackend(c.unit.Unit, c.typed, c.module) // What is known of it may be enough.
+	used, isKnown := unitstate.UsedBackend(c.unit.Unit, c.typed, c.module)
+	if err := c.checkOwnPaths(used); err != nil {
+		return err
+	}
+	own := filepath.Join(c.dir, backend.KindOf("local").Default("path"))
+	if isKnown || !isFilled(own) {
+		return init()
+	}
+	state, err := os.ReadFile(own)
+	if err != nil {
+		return err
+	}
+	err = init()
+	after, _ := backend.Recorded(c.dataDir) // As above.
+	if after.Type == "local" && fsread.IsSame(util.Abs(c.dir, schema.Text(after.Values["path"])), own) && !isFilled(own) {
+		err = errors.Join(err, os.WriteFile(own, state, 0o600))
+	}
+	return err
+}
+
+// checkOwnPaths refuses a backend that names a state at a default path in another way.
+func (c *call) checkOwnPaths(used backend.Config) error {
 	if used.Type != "local" {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -214,10 +213,10 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 	if c.lacksBackendBlock() {
 		return c.backendBlockError()
 	}
-	if err := cmp.Or(c.claimState(ctx), c.checkInitKeepsState()); err != nil {
+	if err := c.claimState(ctx); err != nil {
 		return err
 	}
-	err = c.runner.providers.share(ctx, c, state, func(c *call) error {
+	init := func(c *call) error {
 		_, err := c.terraform(ctx, to)
 		if err == nil || c.unit.Purpose.IsAhead() {
 			return err
@@ -227,8 +226,8 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 		}
 		_, err = c.terraform(ctx, to)
 		return err
-	})
-	if err != nil {
+	}
+	if err := c.keepingState(func() error { return c.runner.providers.share(ctx, c, state, init) }); err != nil {
 		return err
 	}
 	if !c.asRead().SkipsBackend() {

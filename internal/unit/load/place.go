@@ -134,11 +134,12 @@ func (u *Unit) Locate() (*Place, error) {
 	case place.Sourceless && u.Purpose.Command == "fmt":
 		place.InCache = false
 	case place.Sourceless:
+		env := u.Arguments().Env(u.Purpose.Command)
 		place.InCache, err = cache.ChooseSourceless(cache.SourcelessRequest{
 			UnitDir: u.Dir, Place: place.Place, StatePaths: append(u.StatePaths(), u.statePathsInCode()...),
-			NamedPaths:   func() []string { return append(u.StatePaths(), localPathsOf(u.codeWithBackend(u.Dir))...) },
+			NamedPaths:   u.namedStatePaths,
 			LeavesFolder: func() bool { return u.hasBackendInOwnFolder() || u.needsOwnFolder() },
-			DataDir:      u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"], Homes: place.Homes,
+			DataDir:      env["TF_DATA_DIR"], SetsWorkspace: env["TF_WORKSPACE"] != "", Homes: place.Homes,
 			Legacy: u.Session.Settings.Legacy.RunsInUnitFolder,
 		})
 		if err != nil {
@@ -199,6 +200,17 @@ func (u *Unit) AllStatePaths() []string {
 		return paths
 	}
 	return append(paths, localPathsOf(u.CodeAtHand())...)
+}
+
+// namedStatePaths returns the paths that a unit without a source gives a local backend in any way, before it has a Place.
+func (u *Unit) namedStatePaths() []string {
+	paths, arguments := append(u.StatePaths(), localPathsOf(u.codeWithBackend(u.Dir))...), u.Arguments()
+	for _, setting := range arguments.Of("init").WithEnv(arguments.Env("init")).Values("backend-config") {
+		if key, path, _ := strings.Cut(setting, "="); key == "path" || key == "workspace_dir" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // localPathsOf returns where a module, which may be nil, tells a local backend to keep its states.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -125,6 +127,10 @@ func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, or
 	from, _ := recorded.Location(workspace, c.RunDir, c.Env)
 	var harm string
 	switch {
+	case (recorded.Type == "" || c.Command.Has("reconfigure")) && c.hasStrayState(ctx):
+		return steps.Final(fmt.Errorf("%s: a flag that every init gets would copy the local state in %s over the "+
+			"backend's, which is another or a later one\nmove that file away, there and in the unit's folder",
+			c.Unit.Dir, c.RunDir))
 	case c.wouldOverwrite(ctx, recorded):
 		used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
 		to, _ := used.Location(workspace, c.RunDir, c.Env)
@@ -141,6 +147,18 @@ func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, or
 	}
 	return steps.Final(fmt.Errorf("%s: %s\ncorrect the settings, or run `terragrunt init -reconfigure` without that flag "+
 		"to use what is there", c.Unit.Dir, harm))
+}
+
+// hasStrayState reports whether the run folder has a state at Terraform's default path, which a first init moves into the
+// backend, while that is known to have resources in a state that is not this one or an earlier version of it.
+func (c Call) hasStrayState(ctx context.Context) bool {
+	stray, err := suspect(c.recordedState(ctx, backend.Config{Type: "local", Values: map[string]cty.Value{}}, c.DataDir))
+	if err != nil || stray.IsEmpty() {
+		return false
+	}
+	own, err := suspect(c.ownState(ctx))
+	return err == nil && own.HasResources &&
+		(own.Version.Lineage != stray.Version.Lineage || own.Version.Serial > stray.Version.Serial)
 }
 
 // wouldOverwrite reports whether the call's state is known to have resources, and another history than the state

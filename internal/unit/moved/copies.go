@@ -1,6 +1,7 @@
 package moved
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -29,7 +30,9 @@ func (c Call) checkCopiedState() error {
 		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
 	}
 	for _, original := range c.originals() {
-		if file := cache.CopiedState(c.Unit.Dir, original.dir, statePaths); file != "" {
+		// The run folder has had the file since the fill, whatever becomes of the unit's.
+		if file := cmp.Or(cache.CopiedState(c.Unit.Dir, original.dir, statePaths),
+			cache.CopiedState(c.RunDir, original.dir, statePaths)); file != "" {
 			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
 				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original.dir))
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
-	"github.com/terragrunt/terragrunt/util"
 )
 
 // Call is a command that is about to run in a unit's filled run folder.
@@ -88,7 +87,7 @@ func (c Call) CheckLocalState(ctx context.Context) error {
 		return err
 	}
 	for _, left := range c.leftBehind(formers) {
-		if !util.IsFile(left.Target) && c.HasResources(ctx) {
+		if !left.HasSuccessor() && c.HasResources(ctx) {
 			return nil
 		}
 		if left.IsOthers {

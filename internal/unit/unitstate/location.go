@@ -140,7 +140,7 @@ func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string 
 }
 
 // Names returns names for the state that the backend's settings give, of which at least one is the same in any
-// checkout, workspace and environment. It returns nil if the settings do not tell.
+// workspace and environment, and through any link. It returns nil if the settings do not tell.
 func Names(u *load.Unit, module *tfcode.Module) []string {
 	used, known := UsedBackend(u, outputCommand, module)
 	location, located := used.Location("", u.Arguments().RunDir, nil)
@@ -150,7 +150,8 @@ func Names(u *load.Unit, module *tfcode.Module) []string {
 	case used.Type != "local":
 		return []string{location}
 	case filepath.IsAbs(file):
-		return []string{file, util.Rel(u.Dir, file)}
+		// A saved plan has this very path, and Terraform stores the state there from any checkout.
+		return []string{file, filepath.Join(u.History().RealDir(), util.Rel(u.Dir, file))}
 	default:
 		return []string{file}
 	}
