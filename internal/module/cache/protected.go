@@ -64,7 +64,8 @@ func newGuard(runDir, dataDir string, statePaths []string) *guard {
 // releaseDefault says that the terraform.tfstate in runDir is not the backend's. A copy there then follows its origin,
 // where a stale one would be moved into the backend by a later init.
 func (g *guard) releaseDefault(runDir string) {
-	g.statePaths = slices.DeleteFunc(g.statePaths, func(path string) bool { return path == filepath.Join(runDir, stateName) })
+	usual := filepath.Join(runDir, stateName)
+	g.statePaths = slices.DeleteFunc(g.statePaths, func(path string) bool { return path == usual })
 }
 
 // followsOrigin reports whether a protected file is like any other while it is still the copy that we made. That is so

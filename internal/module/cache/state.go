@@ -80,7 +80,8 @@ func (s stateFile) localBackend() (path, workspaceDir string) {
 	return config.Path, config.WorkspaceDir
 }
 
-// keepsStateElsewhere reports whether the record is of a backend that has no use for a terraform.tfstate in the run folder.
+// keepsStateElsewhere reports whether the record is of a backend that has no use for a terraform.tfstate in the run
+// folder.
 func (s stateFile) keepsStateElsewhere() bool {
 	path, _ := s.localBackend()
 	return s.Backend != nil && (s.Backend.Type != "local" || filepath.IsAbs(path))

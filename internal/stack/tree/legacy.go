@@ -43,8 +43,8 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 	}), nil
 }
 
-// included returns those of the nodes that --terragrunt-include-dir takes. Terragrunt 0.67 adds dependencies in one pass
-// by path, so it misses those of a dependency that sorts before its dependent. To take more would apply or destroy
+// included returns those of the nodes that --terragrunt-include-dir takes. Terragrunt 0.67 adds dependencies in one
+// pass by path, so it misses those of a dependency that sorts before its dependent. To take more would apply or destroy
 // units that a script has never touched.
 func (f *Found) included(ctx context.Context, nodes []*Node, addsDependencies bool) []*Node {
 	matches, needed := f.matcher(f.selection.IncludeDirs), map[*Node]bool{}

@@ -18,8 +18,8 @@ import (
 // An init that sets a backend up moves the states at Terraform's default paths there, and then empties those files. It
 // spares them only if the backend has a default path letter for letter, not if it names the same file in another way.
 
-// keepingState runs an init unless it is known to empty the unit's state. Where only Terraform can compute the backend's
-// path, it puts back a state that the init has emptied.
+// keepingState runs an init unless it is known to empty the unit's state. Where only Terraform can compute the
+// backend's path, it puts back a state that the init has emptied.
 func (c *call) keepingState(init func() error) error {
 	before, _ := backend.Recorded(c.dataDir) // Terraform reports one that cannot be read.
 	if c.asRead().SkipsBackend() || before.Type != "" && !c.asRead().Has("reconfigure") {

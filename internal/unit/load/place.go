@@ -202,7 +202,8 @@ func (u *Unit) AllStatePaths() []string {
 	return append(paths, localPathsOf(u.CodeAtHand())...)
 }
 
-// namedStatePaths returns the paths that a unit without a source gives a local backend in any way, before it has a Place.
+// namedStatePaths returns the paths that a unit without a source gives a local backend in any way, before it has a
+// Place.
 func (u *Unit) namedStatePaths() []string {
 	paths, arguments := append(u.StatePaths(), localPathsOf(u.codeWithBackend(u.Dir))...), u.Arguments()
 	for _, setting := range arguments.Of("init").WithEnv(arguments.Env("init")).Values("backend-config") {

@@ -149,8 +149,8 @@ func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, or
 		"to use what is there", c.Unit.Dir, harm))
 }
 
-// hasStrayState reports whether the run folder has a state at Terraform's default path, which a first init moves into the
-// backend, while that is known to have resources in a state that is not this one or an earlier version of it.
+// hasStrayState reports whether the run folder has a state at Terraform's default path, which a first init moves into
+// the backend, while that is known to have resources in a state that is not this one or an earlier version of it.
 func (c Call) hasStrayState(ctx context.Context) bool {
 	stray, err := suspect(c.recordedState(ctx, backend.Config{Type: "local", Values: map[string]cty.Value{}}, c.DataDir))
 	if err != nil || stray.IsEmpty() {
