@@ -267,10 +267,8 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	var left []LeftBehind
 	for _, former := range formers {
 		states := statesIn(former.Run, u.StatePaths)
-		record, _ := readState(filepath.Join(former.Run, dataDirName, stateName)) // Without one, every state counts.
-		if former.Run != former.UnitDir && record.keepsStateElsewhere() {
-			// It is only a copy of the unit's file.
-			delete(states, stateName)
+		if former.Run != former.UnitDir {
+			maps.DeleteFunc(states, u.isCopyOfOwn)
 		}
 		for _, name := range slices.Sorted(maps.Keys(states)) {
 			info, err := os.Lstat(states[name])
@@ -286,6 +284,13 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 		}
 	}
 	return left
+}
+
+// isCopyOfOwn reports whether a state in a former cache is no more than a version that the file of that name in the
+// unit's folder has had.
+func (u Unit) isCopyOfOwn(name, file string) bool {
+	isNewer, err := isNewerState(file, filepath.Join(u.Dir, name))
+	return err == nil && !isNewer && filepath.IsLocal(name)
 }
 
 // lacks reports whether a state may hold resources that the unit's present states do not account for.

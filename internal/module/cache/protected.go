@@ -55,7 +55,7 @@ func newGuard(runDir, dataDir string, statePaths []string) *guard {
 	record, _ := readState(filepath.Join(dataDir, stateName)) // A record that cannot be read names no state.
 	paths := slices.Concat([]string{stateName, workspacesDirName}, statePaths, record.localBackendPaths())
 	g := &guard{statePaths: absolutePaths(runDir, paths), dataDir: dataDir}
-	if record.keepsStateElsewhere() && !slices.Contains(statePaths, stateName) {
+	if record.keepsStateElsewhere(runDir) && !slices.Contains(statePaths, stateName) {
 		g.releaseDefault(runDir)
 	}
 	return g

@@ -50,8 +50,9 @@ func TestStateYieldsOnlyToItsSuccessor(t *testing.T) {
 			write(t, f.UnitDir, files{name: loser})
 			assert.Equal(t, state("a", 3), f.run()[name], loser)
 		}
-		require.Len(t, f.warnings, 2)
-		assert.Contains(t, f.warnings[0], "lineages differ")
+		require.Len(t, f.warnings, 4)
+		assert.Contains(t, f.warnings[0], "is no later version")
+		assert.Contains(t, f.warnings[2], "lineages differ")
 
 		write(t, f.UnitDir, files{name: state("a", 4)})
 		f.run()

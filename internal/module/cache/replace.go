@@ -43,14 +43,7 @@ func (c *copier) protect(name string, it item, now copied) (kept copied, isProte
 		return kept, true
 	}
 	kept.Found = true
-	if c.supersedesState(it, target) {
-		return kept, false
-	}
-	if isChanged && now.Of != "" && now.Of != it.digest() && !isBackup(target) && hasContent(target) && it.dir != "" {
-		c.log.Warnf("%s has changed, but is no later version of %s, which Terraform goes on using; "+
-			"delete the one that is not meant", it.origin(), target)
-	}
-	return kept, true
+	return kept, !c.supersedesState(it, target, isChanged && now.Of != "" && now.Of != it.digest())
 }
 
 // protectPlan is protect for a plan that we did not copy. It yields only to an origin that is known to have come later.
@@ -106,8 +99,9 @@ func TwoPlansError(name, one, other string) error {
 		"delete one, or name one by its absolute path", name, one, other)
 }
 
-// supersedesState reports whether the item is a later version of the state at target.
-func (c *copier) supersedesState(it item, target string) bool {
+// supersedesState reports whether the item is a later version of the state at target. bothChanged says that each
+// has changed since the one was copied to the other.
+func (c *copier) supersedesState(it item, target string, bothChanged bool) bool {
 	if !hasContent(target) {
 		// A migration to another backend leaves an empty file and a backup. Seeding that would undo it.
 		// A locked file is empty for a moment whenever Terraform rewrites it.
@@ -117,6 +111,9 @@ func (c *copier) supersedesState(it item, target string) bool {
 		return false
 	}
 	isNewer, err := isNewerState(it.origin(), target)
+	if err == nil && !isNewer && bothChanged {
+		err = fmt.Errorf("%s has changed, but is no later version of it; delete the one that is not meant", it.origin())
+	}
 	if err != nil && !isBackup(target) {
 		c.log.Warnf("keeping %s: %v", target, err)
 	}

@@ -96,8 +96,15 @@ func (req SourcelessRequest) isNoReasonToMove(name string) bool {
 	if req.NamedPaths != nil {
 		named = req.NamedPaths()
 	}
-	return slices.ContainsFunc(named, namesIt) || name == stateName && !slices.Contains(named, name) &&
-		req.recordIn(req.Place.Run).keepsStateElsewhere() && req.recordIn(req.UnitDir).Backend == nil
+	if slices.ContainsFunc(named, namesIt) {
+		return true
+	}
+	record := req.recordIn(req.Place.Run)
+	if path, _ := record.localBackend(); namesIt(path) && slices.Contains(named, name) {
+		// The backend has gone over to the relative path of the same file.
+		return false
+	}
+	return name == stateName && record.keepsStateElsewhere(req.Place.Run) && req.recordIn(req.UnitDir).Backend == nil
 }
 
 // recordIn returns the record of the backend that a Terraform which ran in dir has set up.

@@ -82,9 +82,10 @@ func (s stateFile) localBackend() (path, workspaceDir string) {
 
 // keepsStateElsewhere reports whether the record is of a backend that has no use for a terraform.tfstate in the run
 // folder.
-func (s stateFile) keepsStateElsewhere() bool {
+func (s stateFile) keepsStateElsewhere(runDir string) bool {
 	path, _ := s.localBackend()
-	return s.Backend != nil && (s.Backend.Type != "local" || filepath.IsAbs(path))
+	isOutside := filepath.IsAbs(path) && !fsread.IsSame(filepath.Dir(path), runDir)
+	return s.Backend != nil && (s.Backend.Type != "local" || isOutside)
 }
 
 // localBackendPaths returns those of the two that are set.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
@@ -29,20 +32,43 @@ func (c *call) keepingState(init func() error) error {
 	if err := c.checkOwnPaths(used); err != nil {
 		return err
 	}
-	own := filepath.Join(c.dir, backend.KindOf("local").Default("path"))
-	if isKnown || !isFilled(own) {
+	if isKnown {
 		return init()
 	}
-	state, err := os.ReadFile(own)
-	if err != nil {
-		return err
+	states := map[string][]byte{}
+	for _, name := range usualStates(c.dir) {
+		state, err := os.ReadFile(filepath.Join(c.dir, name))
+		if err != nil {
+			return err
+		}
+		states[name] = state
 	}
-	err = init()
+	err := init()
 	after, _ := backend.Recorded(c.dataDir) // As above.
-	if after.Type == "local" && fsread.IsSame(util.Abs(c.dir, schema.Text(after.Values["path"])), own) && !isFilled(own) {
-		err = errors.Join(err, os.WriteFile(own, state, 0o600))
+	for name, state := range states {
+		// The first folder or file of the name is the default of one setting.
+		usual, _, isWorkspace := strings.Cut(name, "/")
+		given := after.Values["path"]
+		if isWorkspace {
+			given = after.Values["workspace_dir"]
+		}
+		file := filepath.Join(c.dir, name)
+		if after.Type == "local" && !isFilled(file) &&
+			fsread.IsSame(util.Abs(c.dir, schema.Text(given)), filepath.Join(c.dir, usual)) {
+			err = errors.Join(err, os.WriteFile(file, state, 0o600))
+		}
 	}
 	return err
+}
+
+// usualStates returns the names of the states that lie at Terraform's default paths in a folder.
+func usualStates(dir string) []string {
+	local := backend.KindOf("local")
+	// The pattern is a sound one.
+	names, _ := fs.Glob(os.DirFS(dir), local.Default("workspace_dir")+"/*/"+local.Default("path"))
+	return slices.DeleteFunc(append(names, local.Default("path")), func(name string) bool {
+		return !isFilled(filepath.Join(dir, name))
+	})
 }
 
 // checkOwnPaths refuses a backend that names a state at a default path in another way.

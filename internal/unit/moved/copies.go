@@ -1,7 +1,6 @@
 package moved
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -30,9 +29,12 @@ func (c Call) checkCopiedState() error {
 		statePaths = append(statePaths, util.Rel(c.Unit.Dir, util.Abs(c.Unit.Dir, path)))
 	}
 	for _, original := range c.originals() {
-		// The run folder has had the file since the fill, whatever becomes of the unit's.
-		if file := cmp.Or(cache.CopiedState(c.Unit.Dir, original.dir, statePaths),
-			cache.CopiedState(c.RunDir, original.dir, statePaths)); file != "" {
+		file := cache.CopiedState(c.Unit.Dir, original.dir, statePaths)
+		if file == "" && !fsread.IsSame(c.Unit.Dir, original.dir) {
+			// The run folder has had it since the fill, whatever has become of the unit's.
+			file = cache.CopiedState(c.RunDir, original.dir, statePaths)
+		}
+		if file != "" {
 			return steps.Final(fmt.Errorf("%s is a copy of the state of %s, so the two units would fight over its resources; "+
 				"delete it to start empty, or run `terragrunt init -reconfigure` to go on with it", file, original.dir))
 		}
