@@ -267,8 +267,8 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	var left []LeftBehind
 	for _, former := range formers {
 		states := statesIn(former.Run, u.StatePaths)
-		if former.Run != former.UnitDir {
-			maps.DeleteFunc(states, u.isCopyOfOwn)
+		if former.Run != former.UnitDir && u.hasOnlyCopy(former) {
+			delete(states, stateName)
 		}
 		for _, name := range slices.Sorted(maps.Keys(states)) {
 			info, err := os.Lstat(states[name])
@@ -286,11 +286,23 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	return left
 }
 
-// isCopyOfOwn reports whether a state in a former cache is no more than a version that the file of that name in the
-// unit's folder has had.
-func (u Unit) isCopyOfOwn(name, file string) bool {
-	isNewer, err := isNewerState(file, filepath.Join(u.Dir, name))
-	return err == nil && !isNewer && filepath.IsLocal(name)
+// hasOnlyCopy reports whether the terraform.tfstate in a former cache is no state of its own. Either the backend has
+// that state, as late or later, in the unit's folder, or the file is as we copied it for a backend that did not use it.
+func (u Unit) hasOnlyCopy(former Former) bool {
+	file, own := filepath.Join(former.Run, stateName), filepath.Join(u.Dir, stateName)
+	if isNewer, err := isNewerState(file, own); err == nil && !isNewer && slices.Contains(u.StatePaths, own) {
+		return true
+	}
+	record, _ := readState(filepath.Join(former.Run, dataDirName, stateName)) // Without one, the file counts.
+	if !hasContent(file) || !record.keepsStateElsewhere(former.Run) {
+		return false
+	}
+	for root := former.Run; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if synced := loadRecord(filepath.Join(root, syncRecordName)); synced.exists() {
+			return holds(file, synced.Copies[cacheName(root, file)].Of)
+		}
+	}
+	return false
 }
 
 // lacks reports whether a state may hold resources that the unit's present states do not account for.

@@ -23,6 +23,8 @@ type SourcelessRequest struct {
 	// NamedPaths returns those that a local backend has in remote_state or in any code, written or generated. It is
 	// called only if the unit's folder has a state, and may be nil.
 	NamedPaths func() []string
+	// AlwaysReconfigures says that every init gets -reconfigure, and so disregards the backend that the last one had.
+	AlwaysReconfigures bool
 	// DataDir is TF_DATA_DIR, if set.
 	DataDir string
 	// SetsWorkspace says that TF_WORKSPACE is set.
@@ -100,8 +102,8 @@ func (req SourcelessRequest) isNoReasonToMove(name string) bool {
 		return true
 	}
 	record := req.recordIn(req.Place.Run)
-	if path, _ := record.localBackend(); namesIt(path) && slices.Contains(named, name) {
-		// The backend has gone over to the relative path of the same file.
+	if path, _ := record.localBackend(); slices.Contains(named, name) && (namesIt(path) || req.AlwaysReconfigures) {
+		// The backend has gone over to this file, and there is nothing to migrate.
 		return false
 	}
 	return name == stateName && record.keepsStateElsewhere(req.Place.Run) && req.recordIn(req.UnitDir).Backend == nil

@@ -84,8 +84,8 @@ func (s stateFile) localBackend() (path, workspaceDir string) {
 // folder.
 func (s stateFile) keepsStateElsewhere(runDir string) bool {
 	path, _ := s.localBackend()
-	isOutside := filepath.IsAbs(path) && !fsread.IsSame(filepath.Dir(path), runDir)
-	return s.Backend != nil && (s.Backend.Type != "local" || isOutside)
+	isThatFile := filepath.Base(path) == stateName && fsread.IsSame(filepath.Dir(path), runDir)
+	return s.Backend != nil && (s.Backend.Type != "local" || filepath.IsAbs(path) && !isThatFile)
 }
 
 // localBackendPaths returns those of the two that are set.

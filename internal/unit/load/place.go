@@ -15,6 +15,7 @@ import (
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/module/source"
@@ -140,7 +141,7 @@ func (u *Unit) Locate() (*Place, error) {
 			NamedPaths:   u.namedStatePaths,
 			LeavesFolder: func() bool { return u.hasBackendInOwnFolder() || u.needsOwnFolder() },
 			DataDir:      env["TF_DATA_DIR"], SetsWorkspace: env["TF_WORKSPACE"] != "", Homes: place.Homes,
-			Legacy: u.Session.Settings.Legacy.RunsInUnitFolder,
+			Legacy: u.Session.Settings.Legacy.RunsInUnitFolder, AlwaysReconfigures: u.Arguments().AutoInit().Has("reconfigure"),
 		})
 		if err != nil {
 			return nil, err
@@ -202,14 +203,19 @@ func (u *Unit) AllStatePaths() []string {
 	return append(paths, localPathsOf(u.CodeAtHand())...)
 }
 
-// namedStatePaths returns the paths that a unit without a source gives a local backend in any way, before it has a
-// Place.
+// namedStatePaths returns the paths that a unit without a source gives a local backend in any way, or else the default,
+// before it has a Place.
 func (u *Unit) namedStatePaths() []string {
-	paths, arguments := append(u.StatePaths(), localPathsOf(u.codeWithBackend(u.Dir))...), u.Arguments()
+	module, arguments := u.codeWithBackend(u.Dir), u.Arguments()
+	paths := append(u.StatePaths(), localPathsOf(module)...)
 	for _, setting := range arguments.Of("init").WithEnv(arguments.Env("init")).Values("backend-config") {
 		if key, path, _ := strings.Cut(setting, "="); key == "path" || key == "workspace_dir" {
 			paths = append(paths, path)
 		}
+	}
+	isLocal := module == nil || module.Backend != nil && module.Backend.Type == "local" && !module.Backend.HasComputed
+	if state := u.Config.RemoteState; len(paths) == 0 && isLocal && (state == nil || state.Backend == "local") {
+		return []string{backend.KindOf("local").Default("path")}
 	}
 	return paths
 }
