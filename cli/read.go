@@ -153,6 +153,20 @@ func (r reader) takeCommand() {
 	// A shortcut has no legacy spelling of its own, so its flags decide.
 	inv.Legacy = inv.Compat == invocation.LegacyCompat || c.Legacy ||
 		c.Terraform != "" && !inv.Many() && slices.ContainsFunc(r.line.uses, use.isLegacy)
+	r.takeEmptySelection()
+}
+
+// takeEmptySelection has run-all take no unit if a variable that lists some is empty, as 0.67 does. Scripts fill it
+// with the folders that have changed.
+func (r reader) takeEmptySelection() {
+	isEmpty := func(name string, values []string) bool {
+		value, isSet := r.inv.Env[name]
+		return isSet && value == "" && len(values) == 0
+	}
+	if selection := &r.inv.Selection; r.inv.Legacy && r.inv.All && (isEmpty("TERRAGRUNT_INCLUDE_DIR",
+		selection.IncludeDirs) || isEmpty("TERRAGRUNT_MODULES_THAT_INCLUDE", selection.Reading)) {
+		selection.IncludeDirs, selection.StrictInclude = nil, true
+	}
 }
 
 func (r reader) warn(format string, args ...any) {

@@ -76,7 +76,7 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 		return nil, err
 	}
 	chosen, err := f.Tree.filter(ctx, set, candidates)
-	if err != nil || !f.selection.IncludeExternal {
+	if err != nil || !f.selection.IncludeExternal || f.selection.Graph {
 		return chosen, err
 	}
 	// What a removed unit depended on lies in the older checkout, and must not run as it was there.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/stack/filter"
@@ -108,9 +109,19 @@ func (s *Selector) allQueries() (filter.Set, error) {
 	add(s.selection.IncludeDirs, filter.PathQuery)
 	add(excluded, filter.ExcludePathQuery)
 	add(s.selection.Reading, filter.ReadingQuery)
-	return set, err
+	if err != nil || s.Tree.Legacy.SelectsByFolders {
+		return set, err
+	}
+	// Since Terragrunt 1.0 a line of the file is a query too, so that a bare name matches at any depth.
+	for _, line := range excluded[len(s.selection.ExcludeDirs):] {
+		if query, err := filter.Parse("!"+line, s.selection.Boundary); err == nil && !strings.ContainsAny(line, "[|!") {
+			set = append(set, query)
+		}
+	}
+	return set, nil
 }
 
+// excludedDirs returns the globs of the flags, followed by the lines of the excludes file.
 func (s *Selector) excludedDirs() ([]string, error) {
 	lines, err := filter.ReadFile(util.Abs(s.Tree.Dir, cmp.Or(s.selection.ExcludesFile, defaultExcludesFile)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -127,7 +138,7 @@ func (s *Selector) excludedDirs() ([]string, error) {
 // IsFiltered reports whether a filter or a flag may leave out units.
 func (s *Selector) IsFiltered() bool {
 	return len(s.Queries)+len(s.selection.IncludeDirs)+len(s.selection.ExcludeDirs)+len(s.selection.Reading) > 0 ||
-		s.selection.ExcludesFile != ""
+		s.selection.ExcludesFile != "" || s.selection.StrictInclude
 }
 
 // NamesUnits reports whether the selection asks for certain units, as opposed to leaving some out.
