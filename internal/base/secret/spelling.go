@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terragrunt/terragrunt/internal/base/schema"
 )
 
 // spellings returns the ways in which a secret may stand in other text: as it is, quoted, in a URL, in base64, as
@@ -21,7 +23,7 @@ func spellings(secret string) []string {
 	normal := cty.NormalizeString(secret)
 	var forms []string
 	// In a list or a map, it also takes the escape from a template's marker.
-	unescaped := strings.NewReplacer("$${", "${", "%%{", "%{").Replace(normal)
+	unescaped := schema.Unescaped(normal)
 	for _, text := range slices.Compact([]string{secret, unescaped, normal, strings.TrimSpace(normal)}) {
 		inGo := strconv.Quote(text)
 		encoded, _ := json.Marshal(text) // A string always encodes.

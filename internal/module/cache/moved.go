@@ -267,7 +267,7 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	var left []LeftBehind
 	for _, former := range formers {
 		states := statesIn(former.Run, u.StatePaths)
-		if former.Run != former.UnitDir && u.hasOnlyCopy(former) {
+		if states[stateName] != "" && former.Run != former.UnitDir && u.hasOnlyCopy(former) {
 			delete(states, stateName)
 		}
 		for _, name := range slices.Sorted(maps.Keys(states)) {
@@ -290,11 +290,12 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 // that state, as late or later, in the unit's folder, or the file is as we copied it for a backend that did not use it.
 func (u Unit) hasOnlyCopy(former Former) bool {
 	file, own := filepath.Join(former.Run, stateName), filepath.Join(u.Dir, stateName)
-	if isNewer, err := isNewerState(file, own); err == nil && !isNewer && slices.Contains(u.StatePaths, own) {
-		return true
+	if slices.Contains(u.StatePaths, own) {
+		if isNewer, err := isNewerState(file, own); err == nil && !isNewer {
+			return true
+		}
 	}
-	record, _ := readState(filepath.Join(former.Run, dataDirName, stateName)) // Without one, the file counts.
-	if !hasContent(file) || !record.keepsStateElsewhere(former.Run) {
+	if !backendRecord(filepath.Join(former.Run, dataDirName)).keepsStateElsewhere(former.Run) {
 		return false
 	}
 	for root := former.Run; root != filepath.Dir(root); root = filepath.Dir(root) {

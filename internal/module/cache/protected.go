@@ -52,7 +52,7 @@ type guard struct {
 
 // newGuard returns the guard for a Terraform that runs in runDir with the absolute dataDir.
 func newGuard(runDir, dataDir string, statePaths []string) *guard {
-	record, _ := readState(filepath.Join(dataDir, stateName)) // A record that cannot be read names no state.
+	record := backendRecord(dataDir)
 	paths := slices.Concat([]string{stateName, workspacesDirName}, statePaths, record.localBackendPaths())
 	g := &guard{statePaths: absolutePaths(runDir, paths), dataDir: dataDir}
 	if record.keepsStateElsewhere(runDir) && !slices.Contains(statePaths, stateName) {
@@ -190,7 +190,7 @@ func (g *guard) readDir(dir string) ([]fs.DirEntry, error) {
 	for _, entry := range entries {
 		// Any folder may be the data folder, but those of the workspaces hold states, which are slow to read.
 		if entry.IsDir() && !g.isWorkspace(filepath.Join(dir, entry.Name())) {
-			recorded := recordedStatePaths(filepath.Join(dir, entry.Name()))
+			recorded := backendRecord(filepath.Join(dir, entry.Name())).localBackendPaths()
 			g.statePaths = append(g.statePaths, absolutePaths(dir, recorded)...)
 		}
 	}

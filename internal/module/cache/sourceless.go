@@ -58,9 +58,13 @@ func ChooseSourceless(req SourcelessRequest) (inCache bool, err error) {
 
 func (req SourcelessRequest) choose() (inCache bool, err error) {
 	inUnit, cached := statesIn(req.UnitDir, req.StatePaths), statesIn(req.Place.Run, req.StatePaths)
+	var named []string
+	if len(inUnit) > 0 && req.NamedPaths != nil {
+		named = req.NamedPaths()
+	}
 	hasOtherStates := false
 	for name := range inUnit {
-		if req.isNoReasonToMove(name) {
+		if req.isNoReasonToMove(name, named) {
 			delete(inUnit, name)
 			delete(cached, name)
 			hasOtherStates = true
@@ -87,16 +91,12 @@ func (req SourcelessRequest) choose() (inCache bool, err error) {
 
 // isNoReasonToMove reports whether a state in the unit's folder says nothing of where the unit runs. That is so if the
 // backend names it by an absolute path, or if only the cache has a backend, and that has no use for the file, as for
-// one from `state pull`.
-func (req SourcelessRequest) isNoReasonToMove(name string) bool {
+// one from `state pull`. named are the NamedPaths.
+func (req SourcelessRequest) isNoReasonToMove(name string, named []string) bool {
 	file := filepath.Join(req.UnitDir, name)
 	namesIt := func(path string) bool {
 		return filepath.IsAbs(path) && (fsread.IsSame(path, file) ||
 			name != stateName && fsread.IsSame(path, filepath.Dir(filepath.Dir(file))))
-	}
-	var named []string
-	if req.NamedPaths != nil {
-		named = req.NamedPaths()
 	}
 	if slices.ContainsFunc(named, namesIt) {
 		return true
@@ -111,8 +111,7 @@ func (req SourcelessRequest) isNoReasonToMove(name string) bool {
 
 // recordIn returns the record of the backend that a Terraform which ran in dir has set up.
 func (req SourcelessRequest) recordIn(dir string) stateFile {
-	record, _ := readState(filepath.Join(req.dataDirOf(dir), stateName)) // One that cannot be read has no backend.
-	return record
+	return backendRecord(req.dataDirOf(dir))
 }
 
 func (req SourcelessRequest) dataDirOf(dir string) string {
@@ -149,19 +148,29 @@ func cacheIsAhead(inUnit, cached map[string]string) (bool, error) {
 
 // stateNames returns the paths, of states and of folders of workspaces, that a Terraform which runs in dir may use.
 func stateNames(dir string, statePaths []string) []string {
-	recorded := recordedStatePaths(filepath.Join(dir, dataDirName))
+	recorded := backendRecord(filepath.Join(dir, dataDirName)).localBackendPaths()
 	return slices.Concat([]string{stateName, workspacesDirName}, statePaths, recorded)
 }
 
 // statesIn finds the states of all workspaces that depend on Terraform running in dir, by their relative paths.
 func statesIn(dir string, statePaths []string) map[string]string {
+	return statesAt(dir, stateNames(dir, statePaths))
+}
+
+// UsualStates returns the files of the states that lie at Terraform's default paths in dir.
+func UsualStates(dir string) []string {
+	return slices.Sorted(maps.Values(statesAt(dir, []string{stateName, workspacesDirName})))
+}
+
+// statesAt is statesIn for just these paths.
+func statesAt(dir string, paths []string) map[string]string {
 	states := map[string]string{}
 	add := func(name string) {
 		if file := filepath.Join(dir, name); hasContent(file) {
 			states[filepath.Clean(name)] = file
 		}
 	}
-	for _, path := range stateNames(dir, statePaths) {
+	for _, path := range paths {
 		if path == "" || filepath.IsAbs(path) {
 			continue
 		}

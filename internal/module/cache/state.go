@@ -94,10 +94,10 @@ func (s stateFile) localBackendPaths() []string {
 	return slices.DeleteFunc([]string{path, workspaceDir}, func(path string) bool { return path == "" })
 }
 
-// recordedStatePaths returns the paths of the local backend that was initialised in dataDir, if any.
-func recordedStatePaths(dataDir string) []string {
-	backend, _ := readState(filepath.Join(dataDir, stateName)) // A record that cannot be read names none.
-	return backend.localBackendPaths()
+// backendRecord returns the record of the backend that was initialised in dataDir.
+func backendRecord(dataDir string) stateFile {
+	record, _ := readState(filepath.Join(dataDir, stateName)) // One that cannot be read has no backend.
+	return record
 }
 
 func absolutePaths(base string, paths []string) []string {

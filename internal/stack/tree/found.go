@@ -49,7 +49,6 @@ func (s *Selector) Find(ctx context.Context, generation *generate.Generation) (*
 		// Choosing may have looked at files that have been generated again since.
 		maps.DeleteFunc(t.nodes, func(_ string, node *Node) bool { return node.Commit == "" })
 		clear(t.dependents)
-		maps.DeleteFunc(t.searched, func(dir string, _ []*Node) bool { return t.commits[dir] == "" })
 		t.searched[t.Dir] = t.nodesOf(t.Dir, slices.Concat(files.Units, files.Stacks))
 		found := &Found{Selector: s, Nodes: t.searched[t.Dir], obsolete: files.Obsolete}
 		stacks := slices.DeleteFunc(found.stacksOutside(ctx), func(file string) bool { return generated[file] })

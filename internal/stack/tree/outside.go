@@ -16,9 +16,11 @@ import (
 // A stack that has generated the working folder itself is left alone, as it is for the units in there.
 func (f *Found) stacksOutside(ctx context.Context) []string {
 	t := f.Tree
+	if !t.Generates || t.Legacy.SelectsByFolders {
+		return nil
+	}
 	queries, _ := f.allQueries() // Select reports its error.
-	if !t.Generates || t.Legacy.SelectsByFolders ||
-		!f.selection.Graph && !f.selection.IncludeExternal && !queries.Traverses() {
+	if !f.selection.Graph && !f.selection.IncludeExternal && !queries.Traverses() {
 		return nil
 	}
 	selected, _ := f.Select(ctx) // Whoever takes the units reports its error.

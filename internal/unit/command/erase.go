@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/schema"
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
@@ -36,39 +34,30 @@ func (c *call) keepingState(init func() error) error {
 		return init()
 	}
 	states := map[string][]byte{}
-	for _, name := range usualStates(c.dir) {
-		state, err := os.ReadFile(filepath.Join(c.dir, name))
+	for _, file := range cache.UsualStates(c.dir) {
+		state, err := os.ReadFile(file)
 		if err != nil {
 			return err
 		}
-		states[name] = state
+		states[file] = state
 	}
 	err := init()
 	after, _ := backend.Recorded(c.dataDir) // As above.
-	for name, state := range states {
-		// The first folder or file of the name is the default of one setting.
-		usual, _, isWorkspace := strings.Cut(name, "/")
-		given := after.Values["path"]
-		if isWorkspace {
-			given = after.Values["workspace_dir"]
+	for file, state := range states {
+		setting := "workspace_dir"
+		if filepath.Dir(file) == c.dir {
+			setting = "path"
 		}
-		file := filepath.Join(c.dir, name)
-		if after.Type == "local" && !isFilled(file) &&
-			fsread.IsSame(util.Abs(c.dir, schema.Text(given)), filepath.Join(c.dir, usual)) {
+		if after.Type == "local" && !isFilled(file) && c.leadsToUsual(setting, schema.Text(after.Values[setting])) {
 			err = errors.Join(err, os.WriteFile(file, state, 0o600))
 		}
 	}
 	return err
 }
 
-// usualStates returns the names of the states that lie at Terraform's default paths in a folder.
-func usualStates(dir string) []string {
-	local := backend.KindOf("local")
-	// The pattern is a sound one.
-	names, _ := fs.Glob(os.DirFS(dir), local.Default("workspace_dir")+"/*/"+local.Default("path"))
-	return slices.DeleteFunc(append(names, local.Default("path")), func(name string) bool {
-		return !isFilled(filepath.Join(dir, name))
-	})
+// leadsToUsual reports whether the value of a local backend's setting leads to the same file or folder as its default.
+func (c *call) leadsToUsual(setting, value string) bool {
+	return fsread.IsSame(util.Abs(c.dir, value), filepath.Join(c.dir, backend.KindOf("local").Default(setting)))
 }
 
 // checkOwnPaths refuses a backend that names a state at a default path in another way.
@@ -82,7 +71,7 @@ func (c *call) checkOwnPaths(used backend.Config) error {
 		if given == usual || setting == "workspace_dir" && filepath.Clean(given) == usual {
 			return nil
 		}
-		if own := filepath.Join(c.dir, usual); fsread.IsSame(util.Abs(c.dir, given), own) && isFilled(own) {
+		if own := filepath.Join(c.dir, usual); c.leadsToUsual(setting, given) && isFilled(own) {
 			return steps.Final(fmt.Errorf("%s: this init would empty %s, which Terraform takes for an older state to "+
 				"move into the backend although it is the backend's own; set the backend's %s to just %q, or rename "+
 				"it both there and on disk", c.unit.File, own, setting, usual))

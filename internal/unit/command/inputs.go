@@ -152,11 +152,10 @@ func encodeInput(value cty.Value, variable *tfcode.Variable) (string, error) {
 
 // unescaped returns a value as Terraform would read it from encodeInput's text: an escaped marker loses its escape.
 func unescaped(value cty.Value) cty.Value {
-	unescape := strings.NewReplacer("$${", "${", "%%{", "%{")
 	// The callback returns no error, so neither does Transform.
 	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if text := schema.Text(part); text != "" {
-			return cty.StringVal(unescape.Replace(text)), nil
+			return cty.StringVal(schema.Unescaped(text)), nil
 		}
 		return part, nil
 	})

@@ -13,7 +13,8 @@ import (
 )
 
 // A run folder has two locks. The setup lock is held while fetching, generating and initialising. The use lock is
-// shared by all commands that run in the folder, and held alone to change something that they may be reading.
+// shared by all commands that run in the folder, and held alone to change something that they may be reading. A cache
+// with init hooks has a third, workLock.
 
 // heldLocksVariable lists, for the programs that we start, the locks that we hold while we wait for them. A Terragrunt
 // that a hook starts in the same unit would otherwise wait for ever.

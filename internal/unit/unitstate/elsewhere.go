@@ -86,14 +86,15 @@ func checkTypedElsewhere(u *load.Unit) error {
 // other way round, or under the file that --config gives its dependent.
 func checkNamesakes(ctx context.Context, u *load.Unit) error {
 	history := u.History()
-	links := slices.DeleteFunc(history.Aliases(), func(alias cache.Former) bool { return !alias.IsOthers })
 	// Two links to one folder are two units.
-	if left := history.InCache().LeftBehind(links, u.Arguments().Workspace("output")); left != nil &&
-		history.RealDir() == u.Dir {
-		return fmt.Errorf("%s has no state, but has one under the path %s; point config_path there, or apply it under "+
-			"the first", u.Dir, left[0].UnitDir)
+	if history.RealDir() == u.Dir {
+		links := slices.DeleteFunc(history.Aliases(), func(alias cache.Former) bool { return !alias.IsOthers })
+		if left := history.InCache().LeftBehind(links, u.Arguments().Workspace("output")); left != nil {
+			return fmt.Errorf("%s has no state, but has one under the path %s; point config_path there, or apply it "+
+				"under the first", u.Dir, left[0].UnitDir)
+		}
 	}
-	files := []string{filepath.Join(u.History().RealDir(), filepath.Base(u.File))}
+	files := []string{filepath.Join(history.RealDir(), filepath.Base(u.File))}
 	if name := u.Session.Settings.AskedName; name != "" {
 		files = append(files, filepath.Join(u.Dir, name))
 	}
