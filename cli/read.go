@@ -19,11 +19,11 @@ type reader struct {
 	line  line
 }
 
-// setting is a flag with the values that were typed for it, or else those of its first variable that is set.
+// setting is a flag with the values that were typed for it, or else those of its variables.
 type setting struct {
 	flag   flags.Flag
 	values []string
-	// variable is set unless the flag was typed.
+	// variable is the first that is set, unless the flag was typed.
 	variable flags.Variable
 }
 
@@ -84,21 +84,24 @@ func (r reader) settings(typed typedValues) []setting {
 	return slices.Concat(fromLegacyVariables, fromVariables, fromFlags)
 }
 
-func fromEnv(f flags.Flag, env map[string]string) (setting, bool) {
-	for _, variable := range f.Variables {
+// fromEnv returns the value of a flag's first variable that is set. A list has the items of all of them, and those of
+// the first come last, so that they win.
+func fromEnv(f flags.Flag, env map[string]string) (s setting, found bool) {
+	for _, variable := range slices.Backward(f.Variables) {
 		value := env[variable.Name]
-		if value == "" {
+		switch {
+		case value == "":
 			continue
+		case f.SplitsAtSpaces:
+			s.values = append(s.values, strings.Fields(value)...)
+		case f.Kind == flags.ManyValues:
+			s.values = append(s.values, splitList(value)...)
+		default:
+			s.values = []string{value}
 		}
-		s := setting{flag: f, values: []string{value}, variable: variable}
-		if f.SplitsAtSpaces {
-			s.values = strings.Fields(value)
-		} else if f.Kind == flags.ManyValues {
-			s.values = splitList(value)
-		}
-		return s, true
+		s.flag, s.variable, found = f, variable, true
 	}
-	return setting{}, false
+	return s, found
 }
 
 func splitList(value string) []string {

@@ -31,8 +31,8 @@ type jobs struct {
 	typed   tfargs.Command
 	folder  *planFolder
 	// destroying turns the order round.
-	destroying               bool
-	noAutoApprove, propagate bool
+	destroying bool
+	propagate  bool
 }
 
 func (js *jobs) of(t *schedule.Task) job {
@@ -42,23 +42,30 @@ func (js *jobs) of(t *schedule.Task) job {
 	return j
 }
 
-// commandFor returns the command as a unit gets it: a run over many cannot stop for Terraform's questions, and
-// --out-dir names the plan.
+// unattendedFlags returns what a run over many adds to its command, as it cannot stop for Terraform's questions.
+func unattendedFlags(typed tfargs.Command, noAutoApprove bool) []string {
+	var added []string
+	if lacks(typed, "input", "apply", "init", "plan", "refresh") {
+		added = append(added, "-input=false")
+	}
+	if !noAutoApprove && lacks(typed, "auto-approve", "apply", "destroy") {
+		added = append(added, "-auto-approve")
+	}
+	return added
+}
+
+// lacks reports whether the command is one of those named, and has not been given the flag.
+func lacks(typed tfargs.Command, flag string, commands ...string) bool {
+	_, given := typed.Value(flag)
+	return !given && slices.Contains(commands, typed.Name)
+}
+
+// commandFor returns the command as a unit gets it, with the run's flags and the plan that --out-dir names.
 func (js *jobs) commandFor(node *tree.Node) tfargs.Command {
-	typed, file, many := js.typed, js.folder.file(node), js.purpose.Many
-	lacks := func(flag string, commands ...string) bool {
-		_, given := typed.Value(flag)
-		return !given && slices.Contains(commands, typed.Name)
-	}
-	if many && lacks("input", "apply", "init", "plan", "refresh") {
-		typed = typed.With("-input=false")
-	}
-	if many && !js.noAutoApprove && lacks("auto-approve", "apply", "destroy") {
-		typed = typed.With("-auto-approve")
-	}
+	typed, file, many := js.typed.With(js.purpose.Added...), js.folder.file(node), js.purpose.Many
 	switch {
 	case file == "":
-	case lacks("out", "plan"):
+	case lacks(typed, "out", "plan"):
 		typed = typed.With("-out=" + file)
 	case many && takesPlan(typed):
 		typed = typed.WithOperands(file)

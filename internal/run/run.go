@@ -53,12 +53,15 @@ func newRun(s *Session, queue *tree.Queue, request Request) *run {
 		typed = load.AsDestroy(typed)
 	}
 	purpose.Many, request.Plans.Propagate = queue.Many, request.Plans.Propagate && typed.Name == "plan"
+	if queue.Many {
+		purpose.Added = unattendedFlags(typed, request.NoAutoApprove)
+	}
 	r := &run{Request: request, session: s, queue: queue, command: typed, members: generate.NewMembers(s, s.Log, purpose)}
 	r.folder = &planFolder{dir: r.Plans.OutDir, jsonDir: r.Plans.JSONOutDir, queue: queue}
 	_, r.folder.elsewhere = typed.Value("out")
 	r.jobs = &jobs{
 		purpose: purpose, typed: typed, folder: r.folder,
-		destroying: typed.Destroys(s.Env), noAutoApprove: r.NoAutoApprove, propagate: r.Plans.Propagate,
+		destroying: typed.Destroys(s.Env), propagate: r.Plans.Propagate,
 	}
 	r.finder = planFinder{units: s, queue: queue, jobs: r.jobs, env: s.Env, noOutputs: s.Settings.NoDependencyOutputs}
 	r.skipper = skipper{Settings: r.Receipts, savesJSON: r.Plans.JSONOutDir != ""}

@@ -33,7 +33,7 @@ type Flag struct {
 	Aliases []string
 	// Legacy is the flag's name in 0.67, if it had one, with its prefix.
 	Legacy string
-	// Variables can stand in for the flag. The first that is set counts.
+	// Variables can stand in for the flag. The first that is set counts, or for a list all of them.
 	Variables []Variable
 	Help      string
 	Kind      Kind

@@ -107,6 +107,9 @@ func (f *frame) decodeField(syntax *block, field *schema.Field, owner reflect.Va
 	if field.Name == "config_path" && value.IsNull() {
 		return // That is no fault in a block that is disabled, or whose path a deep merge gives.
 	}
+	if field.Name == "generate" && at.block == "" {
+		value = withoutUnneeded(value)
+	}
 	err := field.Assign(owner, value)
 	isUnknown := errors.Is(err, schema.ErrUnknown)
 	if err != nil && !isUnknown {

@@ -69,6 +69,26 @@ func (f *frame) doesWithout(unknown Unknown) bool {
 	return disabled && (unknown.Attribute != "mock_outputs" || !f.usesOutputsOf(unknown.Label))
 }
 
+// withoutUnneeded takes the attribute generate, and empties the contents of its disabled blocks where they are unknown.
+// That is how a file that was read shows those whose errors it has withdrawn.
+func withoutUnneeded(blocks cty.Value) cty.Value {
+	if !schema.IsMapping(blocks) || blocks.IsWhollyKnown() {
+		return blocks
+	}
+	byLabel := blocks.AsValueMap()
+	for label, block := range byLabel {
+		if disable, ok := schema.At(block, []string{"disable"}); !ok || !disable.RawEquals(cty.True) {
+			continue
+		}
+		if contents, ok := schema.At(block, []string{"contents"}); ok && !contents.IsKnown() {
+			attributes := block.AsValueMap()
+			attributes["contents"] = cty.StringVal("")
+			byLabel[label] = cty.ObjectVal(attributes)
+		}
+	}
+	return cty.ObjectVal(byLabel)
+}
+
 // checkMocks reports again the withdrawn errors of a dependency's mocks, when its outputs are used after all.
 func (d *dependency) checkMocks() error {
 	f, before := d.group, len(d.group.diags)

@@ -72,6 +72,15 @@ func (f *frame) includeVariable(expr *expression) cty.Value {
 	return cty.ObjectVal(byLabel)
 }
 
+// NoteExposedReads adds to Reads all that the exposed includes read, whether or not the unit refers to it.
+func (e *Evaluation) NoteExposedReads() {
+	for _, included := range e.top.includes {
+		if included.exposed {
+			included.merged(All)
+		}
+	}
+}
+
 // checkNotReplaced reports a reference that can reach the outputs of an include's dependency whose label the unit has
 // given to another. They are never read, and a try around them must not fall back. rest follows the word dependency.
 func (f *frame) checkNotReplaced(rest hcl.Traversal, at hcl.Range) {

@@ -157,7 +157,7 @@ func (c *clone) output(dir string, args ...string) (string, error) {
 	printed, err := proc.Output(c.ctx, shell.Command{Path: "git", Args: args, Dir: dir, Env: c.gitEnv})
 	if err != nil {
 		// Git's exit code is the same for all failures. These words are curl's, and are not translated.
-		if strings.Contains(err.Error(), "Operation too slow") {
+		if strings.Contains(err.Error(), "Operation too slow") || strings.Contains(err.Error(), "connection timeout") {
 			c.setback.Store(&setback{what: "stalled"})
 		}
 		return "", fmt.Errorf("git %s: %w", args[0], err)

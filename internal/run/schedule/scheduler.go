@@ -121,6 +121,9 @@ func (s Scheduler) runAndRecord(ctx context.Context, t *Task) {
 	switch {
 	case errors.Is(t.Err, load.ErrSkipped):
 		s.Log.For(t.Dir).Infof("Skipping this unit, as its configuration asks")
+		if errors.Is(t.Err, load.ErrExcluded) {
+			t.Row.Result, t.Row.Reason = report.Excluded, report.ExcludeBlock
+		}
 		t.Skipped, t.Err = true, nil
 	case t.Err != nil:
 		t.Fail(t.Err, s.Log)

@@ -104,7 +104,8 @@ func (t *Tree) readWhenRun(ctx context.Context, node *Node) []string {
 	if err != nil {
 		return nil
 	}
-	_ = u.Evaluate(eval.Terraform | eval.Generate | eval.RemoteState) // The outline reports errors.
+	_ = u.Evaluate(eval.Dependencies | eval.Terraform | eval.Generate | eval.RemoteState) // The outline reports errors.
+	u.NoteExposedReads()
 	m := manifest.ReadWhenRun(u)
 	m.Files = append(m.Files, u.Reads().Marked...)
 	for _, dir := range manifest.OfCode(u).Dirs {

@@ -165,6 +165,10 @@ func (b Binary) Version(ctx context.Context) (Version, error) {
 		if module, err := s.code.Read(dir); err == nil {
 			pins = slices.Concat(pins, []string{constraint}, module.RequiredVersions)
 		}
+		if isShim && b.IsScript() {
+			// A script may go by any file, so no other folder's answer will do for a constraint.
+			pins = append(pins, dir)
+		}
 	}
 	return s.versions.Do(path+"\x00"+strings.Join(pins, "\x00"), func() (Version, error) {
 		env := map[string]string{"CHECKPOINT_DISABLE": "1"}

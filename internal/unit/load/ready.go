@@ -19,6 +19,9 @@ import (
 // failed download.
 var ErrSkipped = errors.New("the unit is skipped")
 
+// ErrExcluded is the ErrSkipped of an exclude block that the order of a run over many units could not yet heed.
+var ErrExcluded = fmt.Errorf("%w", ErrSkipped)
+
 // IgnoredError is the ErrSkipped of a failure that has been ignored.
 type IgnoredError struct {
 	Block *config.Ignore
@@ -59,10 +62,13 @@ func (u *Unit) Begin(ctx context.Context, tee io.Writer) (*Ready, error) {
 			"which are read only after the units have been chosen; decide by locals or feature flags", u.File))
 	}
 	ready, err := u.BeginAsIs(ctx, tee)
-	if err == nil && u.isSkipped() {
-		return nil, ErrSkipped
+	switch {
+	case err != nil || !u.isSkipped():
+		return ready, err
+	case u.Purpose.Many && u.IsExcludedFrom(u.Purpose.Command):
+		return nil, ErrExcluded
 	}
-	return ready, err
+	return nil, ErrSkipped
 }
 
 func (u *Unit) isSkipped() bool { return u.Config.Skip || u.IsExcludedFrom(u.Purpose.Command) }

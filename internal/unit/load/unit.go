@@ -31,6 +31,8 @@ type Purpose struct {
 	// Command and Args are what the configuration sees as the command and the command line.
 	Command string
 	Args    []string
+	// Added are the flags that a run over many units adds to Args. The configuration sees them too.
+	Added []string
 	// UserCommand decides about mocks. It is Command unless set.
 	UserCommand string
 	// IsForChange says that the unit is read for a command that changes state, as its name alone may not tell.
@@ -137,7 +139,8 @@ func (u *Unit) request(ctx context.Context, probing probe) eval.Request {
 	u.traced = 0
 	return eval.Request{
 		Path: u.File, Env: u.BaseEnv, Host: newHost(ctx, u, probing),
-		Command: u.Purpose.Command, Args: u.Purpose.Args, UserCommand: u.Purpose.UserCommand, Outputs: u.Purpose.Outputs,
+		Command: u.Purpose.Command, Args: slices.Concat(u.Purpose.Args, u.Purpose.Added),
+		UserCommand: u.Purpose.UserCommand, Outputs: u.Purpose.Outputs,
 		Quiet: u.Purpose.StoredOnly, WithoutCredentials: u.Purpose.WithoutCredentials,
 	}
 }
