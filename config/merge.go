@@ -105,6 +105,10 @@ func mergeDependency(parent, child Dependency) Dependency {
 	merged.MockOutputs = parent.MockOutputs
 	if !child.MockOutputs.IsNull() {
 		merged.MockOutputs = deepValue(parent.MockOutputs, child.MockOutputs)
+		if !parent.MockOutputs.IsNull() {
+			// As in Terragrunt, a merge loses the types.
+			merged.MockOutputs = schema.Plain(merged.MockOutputs)
+		}
 	}
 	merged.MockOutputsAllowedCommands = concat(parent.MockOutputsAllowedCommands, child.MockOutputsAllowedCommands)
 	return merged

@@ -85,7 +85,7 @@ func (f *frame) listOutputs(diag *hcl.Diagnostic, expr *expression, scope *hcl.E
 			continue
 		}
 		owner, _ := reference[:missing].TraverseAbs(scope) // The steps before the one that failed are sound.
-		owner = funcs.Unmark(owner)
+		owner = schema.Plain(funcs.Unmark(owner))
 		isOutputs := func(d Resolved) bool { return schema.IsMapping(d.Outputs) && schema.Plain(d.Outputs).RawEquals(owner) }
 		if schema.IsMapping(owner) && slices.ContainsFunc(f.origin.resolved, isOutputs) {
 			diag.Detail += outputsText(step(reference, missing), owner)

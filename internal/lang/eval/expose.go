@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 
 	"github.com/hashicorp/hcl/v2"
@@ -31,9 +32,7 @@ func dependencyEntry(cfg *config.Config, variable map[string]cty.Value, expanded
 		if ok && !attributes.IsKnown() {
 			entries["inputs"], entries["outputs"] = cty.DynamicVal, cty.DynamicVal
 		} else if ok {
-			for key, value := range attributes.AsValueMap() {
-				entries[key] = schema.Plain(value)
-			}
+			maps.Copy(entries, attributes.AsValueMap())
 		}
 		byLabel[dependency.Name] = cty.ObjectVal(entries)
 	}

@@ -34,6 +34,10 @@ func withMocks(block config.Dependency, actual Outputs, applied, allowed bool) (
 		return mocks, !mocks.IsNull(), nil
 	}
 	outputs, mocked := addMissing(cty.ObjectVal(actual.Values), mocks, depth)
+	if depth != 0 && !mocks.IsNull() {
+		// Terragrunt's merge loses the types, and configurations rely on that, as by indexing a set.
+		outputs = schema.Plain(outputs)
+	}
 	return outputs, mocked, nil
 }
 
