@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/terragrunt/terragrunt/util"
@@ -39,12 +40,19 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 		return err
 	}
 	guard := newGuard(to, filepath.Join(to, dataDirName), nil)
+	want := moduleLayout(current.Module, from)
+	if block.IsDownload && !IsMirror(to) && hasConfig(to) {
+		isWanted := func(name string) bool { return want.has(name) || slices.Contains(generated, name) }
+		if err := setAsideUnlisted(log, to, guard, isWanted); err != nil {
+			return err
+		}
+	}
 	listed, err := takeOverMirror(to, &saved)
 	if err != nil {
 		return err
 	}
 	c := copier{
-		root: to, want: moduleLayout(current.Module, from), old: saved.Copies,
+		root: to, want: want, old: saved.Copies,
 		rewrittenLater: map[string]bool{}, guard: guard, log: log, keepsBuilds: block.KeepsBuilds,
 	}
 	for _, name := range generated {
@@ -75,6 +83,8 @@ type Block struct {
 	Stack, Name string
 	// KeepsBuilds leaves the changes to files other than code and settings, which a hook may have made for a saved plan.
 	KeepsBuilds bool
+	// IsDownload says that its source is not a local folder.
+	IsDownload bool
 }
 
 // Mirrored is a folder that Mirror has filled.

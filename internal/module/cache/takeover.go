@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
@@ -131,6 +132,28 @@ func takeOverMirror(dir string, saved *record) (listed []string, err error) {
 	return listed, err
 }
 
+// setAsideUnlisted takes over a folder that Terragrunt has generated from a download. It lists nothing there, and
+// empties the folder each time instead. Hidden and protected files stay, and so do the folders of other units.
+func setAsideUnlisted(log Logger, root string, g *guard, isWanted func(name string) bool) error {
+	return filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+		name, isHidden := util.Rel(root, file), strings.HasPrefix(filepath.Base(file), ".")
+		switch {
+		case err != nil || file == root:
+			return err
+		case entry.IsDir() && (isHidden || IsMirror(file) || hasConfig(file)):
+			return filepath.SkipDir
+		case entry.IsDir() || isHidden || isWanted(name) || g.kindOf(file) != ordinary:
+			return nil
+		}
+		return setAside(log, root, name)
+	})
+}
+
+// hasConfig reports whether a folder is a unit or a stack.
+func hasConfig(dir string) bool {
+	return util.IsFile(eval.ConfigIn(dir)) || util.IsFile(filepath.Join(dir, eval.StackFile))
+}
+
 // writeStackManifest is writeManifest for a generated folder, whose manifest has these paths now.
 func writeStackManifest(dir string, want layout, g *guard, listed []string) error {
 	paths := toList(dir, want, g)
@@ -182,7 +205,7 @@ func (s *syncer) takeOver(ctx context.Context, want layout) error {
 		case startsWithSignature(file) || isLoadedBy(want, name) && slices.Contains(yielding, file):
 			copies[name] = copied{}
 		case !isComplete && isLoadedBy(want, name) && !tfcode.IsVarFile(name):
-			err = errors.Join(err, s.setAside(name))
+			err = errors.Join(err, setAside(s.Log, root, name))
 		}
 	}
 	s.saved = record{Format: recordFormat, Copies: copies}
@@ -250,9 +273,9 @@ func isLoadedBy(l layout, name string) bool {
 }
 
 // setAside moves a file out of Terraform's sight, when nothing tells whether it has left the source or a hook wrote it.
-func (s *syncer) setAside(name string) error {
-	file, aside := below(s.Place.Root, name), filepath.Join(s.Place.Root, setAsideDirName, name)
-	s.Log.Warnf("%s is not in the source, and may be left from an earlier version; it is moved to %s", file, aside)
+func setAside(log Logger, root, name string) error {
+	file, aside := below(root, name), filepath.Join(root, setAsideDirName, name)
+	log.Warnf("%s is not in the source, and may be left from an earlier version; it is moved to %s", file, aside)
 	if err := os.MkdirAll(filepath.Dir(aside), fs.ModePerm); err != nil {
 		return err
 	}

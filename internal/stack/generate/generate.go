@@ -228,7 +228,9 @@ func (g *generation) write(ctx context.Context, member *eval.Member, stack strin
 		return err
 	}
 	names := slices.Sorted(maps.Keys(files))
-	block := cache.Block{Stack: stack, Name: blockName(member), KeepsBuilds: g.ForSavedPlans}
+	block := cache.Block{
+		Stack: stack, Name: blockName(member), KeepsBuilds: g.ForSavedPlans, IsDownload: address.LocalModuleDir() == "",
+	}
 	if err := cache.Mirror(ctx, g.Log, block, from, member.Dir, names...); err != nil {
 		return err
 	}
