@@ -41,6 +41,7 @@ func (r reader) read(typed typedValues, words []string) error {
 		return unknownCommand(r.table, r.line.name)
 	}
 	r.takeCommand()
+	r.takeEmptySelection(settings)
 	settle(r.inv)
 	if err := r.takeWords(words); err != nil {
 		return err
@@ -92,6 +93,8 @@ func fromEnv(f flags.Flag, env map[string]string) (s setting, found bool) {
 		switch {
 		case value == "":
 			continue
+		case f.NamesUnits && strings.TrimSpace(value) == "":
+			s.values = append(s.values, value)
 		case f.SplitsAtSpaces:
 			s.values = append(s.values, strings.Fields(value)...)
 		case f.Kind == flags.ManyValues:
@@ -156,18 +159,19 @@ func (r reader) takeCommand() {
 	// A shortcut has no legacy spelling of its own, so its flags decide.
 	inv.Legacy = inv.Compat == invocation.LegacyCompat || c.Legacy ||
 		c.Terraform != "" && !inv.Many() && slices.ContainsFunc(r.line.uses, use.isLegacy)
-	r.takeEmptySelection()
 }
 
-// takeEmptySelection has run-all take no unit if a variable that lists some is empty, as 0.67 does. Scripts fill it
-// with the folders that have changed.
-func (r reader) takeEmptySelection() {
-	isEmpty := func(name string, values []string) bool {
-		value, isSet := r.inv.Env[name]
-		return isSet && value == "" && len(values) == 0
+// takeEmptySelection has a legacy command take no unit if a variable of 0.67 that names units is set, and names none.
+func (r reader) takeEmptySelection(settings []setting) {
+	isSet := func(v flags.Variable) bool {
+		_, set := r.inv.Env[v.Name]
+		return set && v.IsLegacy()
 	}
-	if selection := &r.inv.Selection; r.inv.Legacy && r.inv.All && (isEmpty("TERRAGRUNT_INCLUDE_DIR",
-		selection.IncludeDirs) || isEmpty("TERRAGRUNT_MODULES_THAT_INCLUDE", selection.Reading)) {
+	_, isEmpty := flags.First(r.table.Accepted(r.line.command), func(f *flags.Flag) bool {
+		hasItems := func(s setting) bool { return s.flag.Name == f.Name && len(s.values) > 0 }
+		return f.NamesUnits && slices.ContainsFunc(f.Variables, isSet) && !slices.ContainsFunc(settings, hasItems)
+	})
+	if selection := &r.inv.Selection; isEmpty && r.inv.Legacy && !selection.Graph {
 		selection.IncludeDirs, selection.StrictInclude = nil, true
 	}
 }

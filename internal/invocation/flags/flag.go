@@ -51,6 +51,8 @@ type Flag struct {
 	Hidden bool
 	// SplitsAtSpaces says that the variable of a list is split at spaces, since its values hold commas.
 	SplitsAtSpaces bool
+	// NamesUnits marks a list that scripts fill with what has changed, so that a blank one must not mean every unit.
+	NamesUnits bool
 	// Repeatable allows a switch to be given twice.
 	Repeatable bool
 }
@@ -153,6 +155,11 @@ func (f Flag) opposite(name string) Flag {
 // NoVariable removes the flag's variables.
 func (f Flag) NoVariable() Flag {
 	f.Variables = nil
+	return f
+}
+
+func (f Flag) namingUnits() Flag {
+	f.NamesUnits = true
 	return f
 }
 

@@ -212,22 +212,24 @@ func queueFlags(s *tree.Selection, r *run.Request) Group {
 			Was("include-external-dependencies"),
 		Switch(queueExcludeExternal, &s.ExcludeExternal, "Leave those out, without asking.").
 			Was("ignore-external-dependencies").Deprecated(queueExcludeExternal),
-		List("queue-include-dir", &s.IncludeDirs, "GLOB", "Take only the units in these folders.").Was("include-dir"),
+		List("queue-include-dir", &s.IncludeDirs, "GLOB", "Take only the units in these folders.").Was("include-dir").
+			namingUnits(),
 		List("queue-exclude-dir", &s.ExcludeDirs, "GLOB", "Leave out the units in these folders.").Was("exclude-dir"),
 		Switch(queueStrictInclude, &s.StrictInclude, "Under a legacy command, add no dependencies to the included folders.").
 			Was("strict-include").Deprecated(queueStrictInclude),
 		Text("queue-excludes-file", &s.ExcludesFile, "FILE", "Read this in place of .terragrunt-excludes.").
 			Was("excludes-file"),
-		List("queue-include-units-reading", &s.Reading, "FILE", "Take the units that read this file.").legacyVariable(),
+		List("queue-include-units-reading", &s.Reading, "FILE", "Take the units that read this file.").legacyVariable().
+			namingUnits(),
 		List(unitsThatInclude, &s.Reading, "FILE", "Take the units that include this file.").
-			Was("modules-that-include").Deprecated(unitsThatInclude),
+			Was("modules-that-include").Deprecated(unitsThatInclude).namingUnits(),
 	}}
 }
 
 func filterFlags(inv *invocation.Invocation) Group {
 	s := &inv.Selection
 	return Group{"Filters", []Flag{
-		List("filter", &s.Queries, "QUERY", "Take what this query selects. On run it implies --all."),
+		List("filter", &s.Queries, "QUERY", "Take what this query selects. On run it implies --all.").namingUnits(),
 		Switch("filter-affected", &s.Affected, "Take what differs from the default branch."),
 		Switch("filter-allow-destroy", &inv.Request.AllowDestroy, "Destroy the units that a Git range removed."),
 		Text("filters-file", &s.FiltersFile, "FILE", "Read queries from this in place of .terragrunt-filters."),

@@ -141,7 +141,15 @@ func (v *filterView) InWorkTree(c filter.Component, path string) (workingDir, in
 	if v.nodeOf(c).Commit == "" || !util.Within(c.Base, path) {
 		return c.Base, path
 	}
-	return v.tree.Dir, util.Abs(v.tree.Dir, util.Rel(util.Abs(c.Base, v.tree.Place().Inside), path))
+	return v.tree.Dir, v.tree.inWorkTree(v.nodeOf(c), path)
+}
+
+// inWorkTree returns what a path in a node's checkout is in the work tree. For any other node that is the path itself.
+func (t *Tree) inWorkTree(node *Node, path string) string {
+	if node.Commit == "" {
+		return path
+	}
+	return util.Abs(t.Dir, util.Rel(util.Abs(node.Base, t.Place().Inside), path))
 }
 
 func (v *filterView) Templates(dependents []filter.Selected) []filter.Component {

@@ -23,13 +23,25 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 	}
 	addsDependencies := !selection.StrictInclude && !selection.Graph
 	excluded := f.matcher(globs)
-	nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return excluded(node.Dir) })
+	isExcluded := func(node *Node) bool { return excluded(t.inWorkTree(node, node.Dir)) }
+	nodes = slices.DeleteFunc(nodes, isExcluded)
+	isOutOfReach := func(*Node) bool { return false }
 	if len(selection.IncludeDirs) > 0 || selection.StrictInclude {
-		nodes = f.included(ctx, nodes, addsDependencies)
+		included, matches := f.included(ctx, nodes, addsDependencies), f.matcher(selection.IncludeDirs)
+		nodes, isOutOfReach = included, func(node *Node) bool {
+			dir := t.inWorkTree(node, node.Dir)
+			isIt := func(other *Node) bool { return other.Dir == dir }
+			return node.Commit != "" && !matches(dir) && !slices.ContainsFunc(included, isIt)
+		}
 	}
-	nodes, err = t.filter(ctx, f.Queries, nodes)
+	nodes, err = t.filter(ctx, f.Queries, slices.Clone(nodes))
+	// A range or a traversal takes units that it was not given.
+	nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return isExcluded(node) || isOutOfReach(node) })
 	if err == nil && addsDependencies {
-		nodes, err = f.withExternal(ctx, nodes, excluded)
+		nodes, err = f.withExternal(ctx, nodes, isExcluded)
+	}
+	if err == nil && addsDependencies {
+		nodes, err = t.filter(ctx, f.Queries.Exclusions(), nodes)
 	}
 	if err != nil || len(selection.Reading) == 0 {
 		return nodes, err
@@ -74,7 +86,7 @@ func (s *Selector) matcher(globs []string) func(dir string) bool {
 }
 
 // withExternal adds the dependencies outside the working folder that the flags, or the user, ask for.
-func (f *Found) withExternal(ctx context.Context, nodes []*Node, excluded func(dir string) bool) ([]*Node, error) {
+func (f *Found) withExternal(ctx context.Context, nodes []*Node, isExcluded func(*Node) bool) ([]*Node, error) {
 	t, all := f.Tree, f.selection.IncludeExternal
 	asks := t.Asker.Interactive() && t.purpose.Command != "destroy"
 	if f.selection.ExcludeExternal || !all && !asks {
@@ -83,7 +95,7 @@ func (f *Found) withExternal(ctx context.Context, nodes []*Node, excluded func(d
 	t.Prefetch(ctx, nodes)
 	for i := 0; i < len(nodes); i++ {
 		for _, other := range t.Dependencies(ctx, nodes[i]) {
-			if !other.IsExternal() || other.Missing || other.IsStack || excluded(other.Dir) || slices.Contains(nodes, other) {
+			if !other.IsExternal() || other.Missing || other.IsStack || isExcluded(other) || slices.Contains(nodes, other) {
 				continue
 			}
 			wanted, err := f.wanted.Do(other, func() (bool, error) {
