@@ -182,8 +182,9 @@ func (r *Runner) PullState(ctx context.Context) ([]byte, error) {
 }
 
 // Exec runs a program with the unit's inputs in its environment: in the unit folder, or in the initialised run folder.
+// The errors block may retry what comes before, but the program runs once, and no failure is ignored.
 func (r *Runner) Exec(ctx context.Context, words []string, inRunDir bool) error {
-	_, err := r.Unit.Retries.Attempt(ctx, func() error {
+	return r.Unit.Retries.Require(ctx, func() error {
 		c, err := r.start(ctx, tfargs.Parse([]string{steps.Exec}), Options{})
 		if err != nil {
 			return err
@@ -199,12 +200,15 @@ func (r *Runner) Exec(ctx context.Context, words []string, inRunDir bool) error 
 					return err
 				}
 			}
-			return c.hooks(ctx).Around(ctx, func() error {
+			err := c.hooks(ctx).Around(ctx, func() error {
 				return r.Unit.Console.Run(ctx, program, steps.Output{Call: log.Call{Hook: true}, Terminal: true})
 			})
+			if err != nil {
+				return steps.Final(err)
+			}
+			return nil
 		})
 	})
-	return err
 }
 
 // PushState has Terraform store a state, which that refuses over one of another lineage.

@@ -101,6 +101,8 @@ func (u *Unit) BeginAsIs(ctx context.Context, tee io.Writer) (*Ready, error) {
 	r := &Ready{Unit: u, Console: u.Session.console(u.Log)}
 	r.Console.Many, r.Console.Tee = u.Purpose.Many, tee
 	r.Retries = steps.Retries{Policy: policy, Log: u.Log, UnitDir: u.Dir, NoRetry: settings.NoAutoRetry}
+	// The caller of exec must be able to tell whether its program has run.
+	r.Retries.NoIgnore = u.Purpose.Command == steps.Exec
 	if u.Purpose.AsDependency {
 		// An error that is ignored would pass for "no outputs", and let mocks in.
 		r.Console.Stdin, r.Retries.NoIgnore = nil, true
