@@ -71,7 +71,9 @@ func (js *jobs) commandFor(node *tree.Node) tfargs.Command {
 		typed = typed.WithOperands(file)
 	}
 	if node.Removed && len(typed.Operands()) == 0 {
+		// A destroy would have other hooks and arguments than the apply that was asked for.
 		typed = typed.With("-destroy")
+		typed.KeepsName = true
 	}
 	return typed
 }

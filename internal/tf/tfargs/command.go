@@ -21,6 +21,8 @@ type Command struct {
 	Name string
 	// Sub is the subcommand, such as "list" in "state list", or empty.
 	Sub string
+	// KeepsName says that an apply with -destroy is not to be turned into a destroy.
+	KeepsName bool
 
 	extra, user arguments
 }

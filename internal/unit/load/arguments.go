@@ -25,7 +25,7 @@ func AsDestroy(command tfargs.Command) tfargs.Command {
 }
 
 func destroyForm(command tfargs.Command) tfargs.Command {
-	if command.Name == "apply" && command.Has("destroy") {
+	if command.Name == "apply" && command.Has("destroy") && !command.KeepsName {
 		command = command.Without("destroy")
 		command.Name = "destroy"
 	}
