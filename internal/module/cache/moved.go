@@ -254,6 +254,7 @@ type LeftBehind struct {
 	Former
 	// File is where it lies, and Target where the unit would find it now.
 	File, Target string
+	Workspace    string
 
 	hasMoved bool
 }
@@ -276,6 +277,7 @@ func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 				continue
 			}
 			state := LeftBehind{Former: former, File: states[name], Target: filepath.Join(u.Place.Run, name)}
+			state.Workspace = u.workspaceOf(name)
 			state.hasMoved = former.UnitDir != u.Dir && !former.SharesState
 			// A new unit may have taken the old path. The state is that one's only if it has it too.
 			state.IsOthers = state.IsOthers && !former.SharesState &&

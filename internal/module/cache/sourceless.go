@@ -57,7 +57,7 @@ func ChooseSourceless(req SourcelessRequest) (inCache bool, err error) {
 }
 
 func (req SourcelessRequest) choose() (inCache bool, err error) {
-	inUnit, cached := statesIn(req.UnitDir, req.StatePaths), statesIn(req.Place.Run, req.StatePaths)
+	inUnit, cached := req.statesIn(req.UnitDir), req.statesIn(req.Place.Run)
 	var named []string
 	if len(inUnit) > 0 && req.NamedPaths != nil {
 		named = req.NamedPaths()
@@ -107,6 +107,11 @@ func (req SourcelessRequest) isNoReasonToMove(name string, named []string) bool 
 		return false
 	}
 	return name == stateName && record.keepsStateElsewhere(req.Place.Run) && req.recordIn(req.UnitDir).Backend == nil
+}
+
+// statesIn is the function of that name, with the backend that the unit's own data folder records.
+func (req SourcelessRequest) statesIn(dir string) map[string]string {
+	return statesIn(dir, slices.Concat(req.StatePaths, req.recordIn(dir).localBackendPaths()))
 }
 
 // recordIn returns the record of the backend that a Terraform which ran in dir has set up.

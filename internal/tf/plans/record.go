@@ -99,6 +99,8 @@ type Record struct {
 
 	// Config is the name of the unit's configuration file, if --config gave that.
 	Config string `json:"config,omitempty"`
+	// Supersedes is the digest of the plan that had this name in the cache, for a unit that runs in its own folder.
+	Supersedes string `json:"supersedes,omitempty"`
 	// Spent says that a single unit has applied the plan. It is noted only of one without changes, which leaves the state
 	// as it was, so that Terraform would apply it again.
 	Spent bool `json:"spent,omitempty"`

@@ -58,7 +58,7 @@ func (c *call) autoInit(ctx context.Context) error {
 	if err := c.settleInitAhead(ctx); err != nil {
 		return err
 	}
-	if err := c.moved().Inherit(ctx); err != nil {
+	if err := c.inherit(ctx); err != nil {
 		return err
 	}
 	if state, reason, err = c.initNeeded(ctx); reason == "" {
@@ -112,7 +112,7 @@ func (c *call) typedInit(ctx context.Context) error {
 	if err := c.moved().CheckLocalState(ctx); err != nil {
 		return err
 	}
-	if err := c.moved().Inherit(ctx); err != nil {
+	if err := c.inherit(ctx); err != nil {
 		return err
 	}
 	state, err := c.readInitState()
@@ -227,7 +227,8 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 		_, err = c.terraform(ctx, to)
 		return err
 	}
-	if err := c.keepingState(func() error { return c.runner.providers.share(ctx, c, state, init) }); err != nil {
+	shared := func() error { return c.runner.providers.share(ctx, c, state, init) }
+	if err := c.keepingWorkspace(func() error { return c.keepingState(shared) }); err != nil {
 		return err
 	}
 	if !c.asRead().SkipsBackend() {

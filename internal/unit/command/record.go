@@ -43,6 +43,7 @@ func (r *Runner) Record(file string, result Result) plans.Record {
 		Manifest: result.Manifest, Workspace: result.Workspace, RemovedAt: r.RemovedAt, Scope: result.Scope,
 		Built: r.Dir.Built(),
 	}
+	_, record.Supersedes = r.namesakeInCache(file)
 	for _, denied := range result.Denied {
 		address := plans.ShowAddress(denied.Address, r.Unit.Log.Secrets())
 		record.Denied = append(record.Denied, string(denied.Action)+" "+address)

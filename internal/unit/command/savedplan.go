@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terragrunt/terragrunt/internal/base/ansi"
+	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -94,6 +95,14 @@ func (c *call) checkIsOnePlan(file string) error {
 		return err
 	}
 	name, shellDir := util.Rel(c.dir, file), c.unit.Arguments().ShellDir
+	if cached, sum := c.runner.namesakeInCache(file); sum != "" && slices.Contains(c.Operands(), name) {
+		// The check of the plan itself reports a record or a file that cannot be read.
+		record, _ := RecordOf(c.unit.Unit, file)
+		own, err := fsread.File(file)
+		if err == nil && digest.Of(own) != sum && (record == nil || record.Supersedes != sum) {
+			return cache.TwoPlansError(name, file, cached)
+		}
+	}
 	other := util.Abs(shellDir, name)
 	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !c.mayBeOwn(other, file) {
 		return nil
@@ -103,6 +112,21 @@ func (c *call) checkIsOnePlan(file string) error {
 		return err
 	}
 	return cache.TwoPlansError(name, other, file)
+}
+
+// namesakeInCache returns the file, and its digest, that has a plan's name in the cache of a unit that runs in its own
+// folder. The digest is "" if there is none.
+func (r *Runner) namesakeInCache(plan string) (file, sum string) {
+	unused := r.Dir.Place.Unused
+	if unused == "" || !util.Within(r.Dir.Run, plan) {
+		return "", ""
+	}
+	file = util.Abs(unused, util.Rel(r.Dir.Run, plan))
+	content, err := fsread.File(file)
+	if err != nil {
+		return "", ""
+	}
+	return file, digest.Of(content)
 }
 
 // mayBeOwn reports whether a file is a plan of the unit, as another is. Without its record it may be, if a command on

@@ -41,6 +41,11 @@ func Selected(dir string) string {
 	return cmp.Or(strings.TrimSpace(read(dir, selectionFile)), "default")
 }
 
+// Select selects a workspace in a folder.
+func Select(dir, workspace string) error {
+	return util.WriteFile(filepath.Join(dir, selectionFile), []byte(workspace), 0o644)
+}
+
 // HasSelection reports whether a workspace has ever been selected in a folder.
 func HasSelection(dir string) bool { return has(dir, selectionFile) }
 

@@ -43,6 +43,8 @@ type Place struct {
 	Homes []string
 	// Configured is the first of those if it differs by the source alone, and otherwise "".
 	Configured string
+	// Unused is the run folder in the cache of a unit that runs in its own. Terragrunt 1.0 would run there.
+	Unused string
 	// scratch marks a temporary folder, which the configuration has no say in.
 	scratch bool
 	// formers is set by the first call of Formers.
@@ -148,6 +150,7 @@ func (u *Unit) Locate() (*Place, error) {
 		}
 	}
 	if !place.InCache {
+		place.Unused = place.Run
 		place.Place, place.Lock = cache.Place{Root: u.Dir, Run: u.Dir}, filepath.Join(u.History().RealDir(), cache.DirName)
 	}
 	u.place = place

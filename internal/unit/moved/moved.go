@@ -97,14 +97,21 @@ func (c Call) CheckLocalState(ctx context.Context) error {
 		if err := datadir.CopySelection(c.formerDataDir(left.Former), c.DataDir); err != nil {
 			return err
 		}
-		goOn := "move it to " + left.Target
-		if c.Module.Backend != nil {
-			goOn = "run `terragrunt state push` with that file"
-		}
 		return steps.Final(fmt.Errorf("%s would start without its resources: %s\nto go on with that state, %s; "+
-			"to start afresh, run `terragrunt init -reconfigure`", c.Unit.Dir, left, goOn))
+			"to start afresh, run `terragrunt init -reconfigure`", c.Unit.Dir, left, c.wayToKeep(left)))
 	}
 	return nil
+}
+
+// wayToKeep says how the user brings a state that was left behind to its own workspace.
+func (c Call) wayToKeep(left cache.LeftBehind) string {
+	switch {
+	case c.Module.Backend == nil:
+		return "move it to " + left.Target
+	case left.Workspace != datadir.Workspace(c.Env, c.DataDir):
+		return fmt.Sprintf("run `TF_WORKSPACE=%s terragrunt state push` with that file", left.Workspace)
+	}
+	return "run `terragrunt state push` with that file"
 }
 
 // formerDataDir returns the data folder that went with a former run folder.
