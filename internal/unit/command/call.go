@@ -243,7 +243,8 @@ func (c *call) lastLook(ctx context.Context, hooksRan bool) error {
 		return err
 	}
 	if c.UsesBackend() && c.Name != "workspace" {
-		if err := unitstate.StopOrWarn(c.unit.Unit, unitstate.CheckSelection(ctx, c.unit.Unit, c.Name)); err != nil {
+		doubt := cmp.Or(unitstate.CheckSelection(ctx, c.unit.Unit, c.Name), c.checkNotEmptied())
+		if err := unitstate.StopOrWarn(c.unit.Unit, doubt); err != nil {
 			return err
 		}
 	}

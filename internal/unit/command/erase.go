@@ -80,6 +80,20 @@ func (c *call) checkOwnPaths(used backend.Config) error {
 	return nil
 }
 
+// checkNotEmptied returns an error if the call would take a local state that has lost its content for none at all, as
+// after a full disk, or an init by another program. A state that is gone has been deleted on purpose.
+func (c *call) checkNotEmptied() error {
+	if c.Name != "plan" && c.Name != "apply" && c.Name != "destroy" && c.Name != "import" && c.Name != "refresh" {
+		return nil
+	}
+	file := unitstate.Location(c.unit.Unit, c.typed, c.module)
+	if !cache.IsTruncated(file) || !util.IsFile(file) {
+		return nil
+	}
+	return fmt.Errorf("%s would start without its resources: the state %s is an empty file, but %[2]s.backup has some; "+
+		"copy that over it, or to start afresh delete the empty file", c.unit.Dir, file)
+}
+
 // isFilled reports whether a path leads to a file or a folder that is not empty.
 func isFilled(path string) bool {
 	if entries, err := os.ReadDir(path); err == nil {

@@ -42,6 +42,13 @@ func (c *call) checkSavedPlan() (*plans.Record, error) {
 	if err := cmp.Or(maker, barred, c.runner.CheckMocks(c.savedPlan, record)); err != nil {
 		return nil, err
 	}
+	// The run has compared the flags for a plan under --out-dir.
+	if record != nil && c.savedPlan != c.unit.Purpose.PlanFile {
+		if flag := record.Unplanned(c.asRead()); flag != "" {
+			c.unit.Log.WarnOnce("flags for "+c.savedPlan, "The plan %s was not made with this %s, and Terraform applies a "+
+				"plan as it was made", c.savedPlan, flag)
+		}
+	}
 	again := c.neededAgain()
 	c.withholdOverridden(record, again)
 	return record, c.supply(again)
