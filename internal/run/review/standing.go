@@ -6,6 +6,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
+	"github.com/terragrunt/terragrunt/internal/unit/manifest"
 )
 
 // standing says how a unit's state stands to its reviewed plan.
@@ -68,10 +69,25 @@ func (a *Applier) standingByPlan(
 			stands = standing{hasMoved: true, at: again.MadeOn}
 		default:
 			stands.isApplied = true
+			return a.checkWasAlike(ctx, p, runner.Unit.Unit)
 		}
 		return nil
 	})
 	return stands, err
+}
+
+// checkWasAlike refuses a unit that has been planned again with other values than were reviewed. That plan may have no
+// changes although the reviewed one was never applied.
+func (a *Applier) checkWasAlike(ctx context.Context, p Plan, u *load.Unit) error {
+	if p.Record.Basis == nil {
+		return nil
+	}
+	planning, _ := planCommand(p.Record.Args, p.Dir, a.Typed)
+	basis, err := manifest.BasisOf(ctx, u, planning)
+	if err != nil {
+		return err
+	}
+	return a.checkValues(p, basis, true)
 }
 
 // standingInTurn returns what CheckFirst has found, or finds it out now.

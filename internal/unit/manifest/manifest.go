@@ -47,6 +47,11 @@ func OfReads(file string, reads eval.Reads) Manifest {
 func ofConfig(u *load.Unit) Manifest {
 	m := OfReads(u.File, u.Reads())
 	m.Files = append(m.Files, u.Arguments().VarFiles(u.Dir)...)
+	for _, name := range []string{eval.ValuesFile, eval.AutoincludeFile} {
+		if file := filepath.Join(u.Dir, name); !slices.Contains(m.Files, file) && util.IsFile(file) {
+			m.Files = append(m.Files, file)
+		}
+	}
 	for _, block := range u.Terraform().ExtraArguments {
 		// A list that waits for an output may have words that do not.
 		for _, name := range []string{"arguments", "required_var_files", "optional_var_files"} {
