@@ -23,12 +23,17 @@ func backendCommands(s *flags.Shared) []Command {
 	o := &backendOptions{}
 	force := flags.Switch("force", &o.force, "Go on although the bucket is not versioned.")
 	all, failFast, shared := s.Flag("all"), s.Flag("fail-fast"), s.Flag("allow-shared-state")
-	files := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{s.Flag("config"), s.Flag("download-dir")}}
+	// A job that sets its role in a variable must not reach the buckets of another account.
+	unit := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{
+		s.Flag("config"), s.Flag("download-dir"), s.Flag("auth-provider-cmd"), s.Flag("iam-assume-role"),
+		s.Flag("iam-assume-role-duration"), s.Flag("iam-assume-role-session-name"),
+		s.Flag("iam-assume-role-web-identity-token"),
+	}}
 	groups := func(own ...flags.Flag) []flags.Group {
-		return []flags.Group{flags.Own(own...), files, s.Feature, s.Backend}
+		return []flags.Group{flags.Own(own...), unit, s.Feature, s.Backend}
 	}
-	// These would choose other units, or another account.
-	refused := []flags.Group{s.Queue, s.Filter, flags.Own(s.Flag("auth-provider-cmd"), s.Flag("iam-assume-role"))}
+	// These would choose other units.
+	refused := []flags.Group{s.Queue, s.Filter}
 	return []Command{{
 		Name: "backend bootstrap", Summary: "Create the bucket and table for remote state.",
 		Groups: groups(all, failFast), run: backendBootstrap, Examples: []string{"backend bootstrap --all"},
@@ -40,7 +45,7 @@ func backendCommands(s *flags.Shared) []Command {
 		Name: "backend migrate", Summary: "Move state from one unit to another.",
 		Operands: Operands{Usage: "FROM_UNIT TO_UNIT", Min: 2, Max: 2}, Groups: groups(force, shared), run: o.migrate,
 		Examples: []string{"backend migrate old/db new/db"}, Refused: refused,
-	}, orphansCommand(s, files), moveCommand(s, files)}
+	}, orphansCommand(s, unit), moveCommand(s, unit)}
 }
 
 // eachBucket calls do for every unit whose state lies in a bucket that we manage.

@@ -16,7 +16,7 @@ type moveOptions struct {
 	dryRun bool
 }
 
-func moveCommand(s *flags.Shared, files flags.Group) Command {
+func moveCommand(s *flags.Shared, unit flags.Group) Command {
 	o := &moveOptions{}
 	own := flags.Own(
 		flags.Switch("dry-run", &o.dryRun, "Only show what would be done."),
@@ -25,7 +25,7 @@ func moveCommand(s *flags.Shared, files flags.Group) Command {
 	)
 	return Command{
 		Name: "mv", Summary: "Move a unit or a folder of units, with the paths to it and its state.",
-		Operands: Operands{Usage: "OLD NEW", Min: 2, Max: 2}, Groups: []flags.Group{own, files, s.Feature, s.Backend},
+		Operands: Operands{Usage: "OLD NEW", Min: 2, Max: 2}, Groups: []flags.Group{own, unit, s.Feature, s.Backend},
 		Examples: []string{"mv db data/orders", "mv --dry-run team squad"}, run: o.run,
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 type orphansOptions struct{ json, detailedExitCode bool }
 
-func orphansCommand(s *flags.Shared, files flags.Group) Command {
+func orphansCommand(s *flags.Shared, unit flags.Group) Command {
 	o := &orphansOptions{}
 	own := flags.Own(
 		flags.Switch("json", &o.json, "Print the states as JSON."),
@@ -24,7 +24,7 @@ func orphansCommand(s *flags.Shared, files flags.Group) Command {
 	)
 	return Command{
 		Name: "backend orphans", Summary: "List the states that belong to no unit.",
-		Groups: []flags.Group{own, files, s.Feature, s.Backend}, run: o.run,
+		Groups: []flags.Group{own, unit, s.Feature, s.Backend}, run: o.run,
 		Examples: []string{"backend orphans", "backend orphans --json --detailed-exitcode"},
 	}
 }
