@@ -39,6 +39,9 @@ func (js *jobs) of(t *schedule.Task) job {
 	j := job{Task: t, typed: js.typed, destroying: js.destroying, purpose: js.purpose}
 	j.command, j.purpose.Planned = js.commandFor(t.Node), js.propagate && !t.Removed
 	j.purpose.PlanFile = js.folder.file(t.Node)
+	if j.command.KeepsName {
+		j.purpose.Added = append(slices.Clip(j.purpose.Added), "-destroy")
+	}
 	return j
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,9 +15,23 @@ import (
 
 // This file keeps a run from creating again, or destroying, what has only changed its place.
 
-// stopRenamed fails a renamed unit whose state has not been moved, under both of its names.
+// stopRenamed fails a renamed unit whose state has not been moved, under both of its names, and keeps its
+// dependents from mocks.
 func (c stateChecks) stopRenamed(ctx context.Context, units *schedule.Schedule) {
-	reasons := map[*tree.Node]error{}
+	if !c.queue.Many {
+		return
+	}
+	var reasons util.Memo[*tree.Node, struct{}]
+	check := func(old *tree.Node) error {
+		_, err := reasons.Do(old, func() (struct{}, error) { return struct{}{}, c.checkRenamed(ctx, old) })
+		return err
+	}
+	for _, old := range c.queue.Tree.Renamed() {
+		// Its dependents may run without it, in the checkout or in the work tree.
+		for _, file := range []string{old.MovedTo.File, c.tree.Copies.InWorkTree(old.MovedTo.File)} {
+			c.outputs.DoubtEmpty(file, func() error { return check(old) })
+		}
+	}
 	for _, t := range units.Tasks {
 		old := t.MovedFrom
 		if t.MovedTo != nil {
@@ -25,12 +40,9 @@ func (c stateChecks) stopRenamed(ctx context.Context, units *schedule.Schedule) 
 		if old == nil || !units.Runs(t.Dir) || t.Decided {
 			continue
 		}
-		if _, known := reasons[old]; !known {
-			reasons[old] = c.checkRenamed(ctx, old)
-		}
-		if reasons[old] != nil {
+		if err := check(old); err != nil {
 			t.Decided = true
-			t.Fail(reasons[old], c.tree.Log)
+			t.Fail(err, c.tree.Log)
 		}
 	}
 }
@@ -41,6 +53,7 @@ func (c stateChecks) checkRenamed(ctx context.Context, old *tree.Node) error {
 	if problem == "" {
 		return nil
 	}
+	old = cmp.Or(old.MovedWith, old)
 	return fmt.Errorf("%s has been renamed to %s, and %s; run `terragrunt mv %[1]s %[2]s` in the top folder of the "+
 		"repository, or to replace the unit on purpose, destroy the old one first", old.Name(), old.MovedTo.Name(), problem)
 }
@@ -62,7 +75,7 @@ func (c stateChecks) stopMoved(ctx context.Context, units *schedule.Schedule) {
 }
 
 // spareStatesInUse excludes each removed unit whose state, or a copy of it, a unit that remains now uses.
-func (c stateChecks) spareStatesInUse(ctx context.Context, tasks []*schedule.Task) {
+func (c stateChecks) spareStatesInUse(ctx context.Context, tasks []*schedule.Task) error {
 	var locations util.Memo[string, string]
 	locate := func(node *tree.Node) string {
 		location, _ := locations.Do(node.File, func() (string, error) { return c.locationOf(ctx, node), nil })
@@ -75,14 +88,25 @@ func (c stateChecks) spareStatesInUse(ctx context.Context, tasks []*schedule.Tas
 		remaining, user := c.queue.Tree.Remaining(t.Node), t.MovedTo
 		tree.Each(remaining, func(_ int, node *tree.Node) { locate(node) })
 		sharesState := func(node *tree.Node) bool { return locate(node) != "" && locate(node) == locate(t.Node) }
+		var name string
 		if i := slices.IndexFunc(remaining, sharesState); i >= 0 {
-			user = remaining[i]
-		} else if user == nil || !c.haveOneState(ctx, t.Node, user) {
-			continue
+			name = remaining[i].Name()
+		} else if user != nil && c.haveOneState(ctx, t.Node, user) {
+			name = user.Name()
+		} else {
+			top := c.tree.Place().Top
+			dir, err := c.userOnceGenerated(ctx, top, locate(t.Node), util.Abs(top, t.Name()))
+			if err != nil {
+				return err
+			} else if dir == "" {
+				continue
+			}
+			name = util.Rel(top, dir)
 		}
-		c.tree.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), user.Name())
+		c.tree.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), name)
 		t.End(report.Excluded, "")
 	}
+	return nil
 }
 
 // locationOf returns "" if the place of a unit's state cannot be told before its turn.

@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // action is what a run does that depends on its command. Each keeps its own state.
@@ -133,9 +134,11 @@ func (r *run) schedule(ctx context.Context, tasks []*schedule.Task) (*schedule.S
 	states := stateChecks{
 		tree: s.Tree(purpose), queue: r.queue, outputs: s.Outputs, members: r.members, jobs: r.jobs, finder: r.finder,
 		purpose: purpose, allowsShared: s.Settings.State.AllowShared, checkClaims: s.CheckStates,
-		leadsToApply: r.Plans.InPlaceOfApply,
+		leadsToApply: r.Plans.InPlaceOfApply, generated: &util.Memo[string, map[string][]string]{},
 	}
-	states.spareStatesInUse(ctx, tasks)
+	if err := states.spareStatesInUse(ctx, tasks); err != nil {
+		return nil, err
+	}
 	units := ordering{
 		queue: r.queue, jobs: r.jobs, members: r.members,
 		excludesAs: r.ExcludesAs, failsAtProtected: s.Settings.Legacy.FailsAtProtected,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -13,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/moved"
 	"github.com/terragrunt/terragrunt/internal/unit/outputs"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // stateChecks looks at the states of a run's units before any of them starts.
@@ -30,6 +30,8 @@ type stateChecks struct {
 	// allowsShared is --allow-shared-state, and checkClaims returns an error if two units have claimed one state.
 	allowsShared bool
 	checkClaims  func() error
+	// generated has what trial.GeneratedUsers has found, by the folder that it searched.
+	generated *util.Memo[string, map[string][]string]
 }
 
 // check fails the units that have been renamed without their states, and returns what stops the whole run.
@@ -85,36 +87,4 @@ func (c stateChecks) claimStates(ctx context.Context, units *schedule.Schedule) 
 		}
 	}
 	return c.checkClaims()
-}
-
-// checkLeftovers refuses to destroy a unit that has left its stack while another unit has its state, as after a block
-// has got a new path. The two are seldom in one run, and the user has been advised to destroy the first.
-func (c stateChecks) checkLeftovers(ctx context.Context, units *schedule.Schedule) error {
-	if c.jobs.typed.Name != "apply" && c.jobs.typed.Name != "destroy" || c.allowsShared {
-		return nil
-	}
-	for _, t := range units.Tasks {
-		// A run over many that applies destroy plans is one that destroys.
-		mayDestroy := c.jobs.destroying || !c.queue.Many
-		if !units.Runs(t.Dir) || t.Removed || !mayDestroy || c.members.Check(ctx, t.File) == nil {
-			continue
-		}
-		location := c.locationOf(ctx, t.Node)
-		if location == "" || !c.jobs.destroying && !c.finder.appliesDestroyPlan(ctx, t) {
-			continue
-		}
-		others := c.tree.UnitsBelow(generate.Surroundings(t.File))
-		isHeir := make([]bool, len(others))
-		tree.Each(others, func(i int, other *tree.Node) {
-			// A migration through Terraform leaves a copy of the state behind.
-			hasState := c.locationOf(ctx, other) == location ||
-				slices.Contains(cache.Earlier(other.File), t.File) && c.haveOneState(ctx, t.Node, other)
-			isHeir[i] = other.Dir != t.Dir && hasState && c.members.Check(ctx, other.File) == nil
-		})
-		if i := slices.Index(isHeir, true); i >= 0 {
-			return fmt.Errorf("nothing was destroyed: %s is no longer in its stack file, and %s now has its state, %s; "+
-				"delete the first folder without destroying it", t.Dir, others[i].Dir, location)
-		}
-	}
-	return nil
 }

@@ -78,6 +78,9 @@ func (o *backendOptions) delete(ctx context.Context, a *app) error {
 		if err := unitstate.CheckIsOwnState(ctx, u); err != nil {
 			return err
 		}
+		if err := a.session.CheckLeftover(ctx, u.Ref, u.Purpose); err != nil {
+			return err
+		}
 		if err := o.checkRecoverable(ctx, store); err != nil {
 			return err
 		}

@@ -3,29 +3,49 @@ package changes
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/source"
+	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/util"
 )
 
-// addMoves pairs each removed unit with the new one that git finds its files renamed to, if the two have one module.
+// addMoves pairs each removed unit with the new one that git finds its files renamed to, or those of its stack, if the
+// two have one module.
 func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gitrepo.Rename) {
+	isPair := func(old, moved *tree.Node) bool {
+		return old != nil && old.Removed && old.MovedTo == nil && moved != nil && !moved.Missing &&
+			moved.MovedFrom == nil && old.IsStack == moved.IsStack &&
+			!util.IsFile(util.Abs(older.dir, util.Rel(moved.Base, moved.File)))
+	}
+	haveOneModule := func(old, moved *tree.Node) bool {
+		was, now := c.moduleOf(ctx, old), c.moduleOf(ctx, moved)
+		return was == now || slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
+			return tfcode.IsCodeFile(rename.From) && path.Dir(rename.From) == was && path.Dir(rename.To) == now
+		})
+	}
 	// Git may pair equal files at random, so a rename that keeps the folder's name counts first.
 	for _, needsSameName := range []bool{true, false} {
 		for _, rename := range renames {
 			from, to := path.Dir(rename.From), path.Dir(rename.To)
 			old, moved := c.tree.Known(util.Abs(older.dir, from)), c.tree.Known(util.Abs(c.newer.dir, to))
-			if old == nil || !old.Removed || old.IsStack || old.MovedTo != nil || moved == nil || moved.Missing ||
-				moved.MovedFrom != nil || util.IsFile(util.Abs(older.dir, util.Rel(moved.Base, moved.File))) ||
-				needsSameName && path.Base(from) != path.Base(to) {
-				continue
-			}
-			if module := c.moduleOf(ctx, old); module == c.moduleOf(ctx, moved) &&
-				(module != "" || tfcode.IsCodeFile(rename.From)) {
+			switch {
+			case !isPair(old, moved) || needsSameName && path.Base(from) != path.Base(to):
+			case old.IsStack && path.Base(rename.From) == eval.StackFile:
+				old.MovedTo, moved.MovedFrom = moved, old
+				for _, member := range older.nodes {
+					successor := c.tree.Known(util.Abs(moved.Dir, util.Rel(old.Dir, member.Dir)))
+					if !member.IsStack && slices.Contains(generate.StacksOf(member.File), old.File) &&
+						isPair(member, successor) && haveOneModule(member, successor) {
+						member.MovedTo, member.MovedWith, successor.MovedFrom = successor, old, member
+					}
+				}
+			case !old.IsStack && haveOneModule(old, moved) && (c.moduleOf(ctx, old) != "" || tfcode.IsCodeFile(rename.From)):
 				old.MovedTo, moved.MovedFrom = moved, old
 			}
 		}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,14 +147,19 @@ func (t *Tree) onceEach(units []*Node) []*Node {
 	if len(t.commits) == 0 {
 		return units
 	}
-	inWorkTree := map[string]bool{}
+	inWorkTree := map[string]*Node{}
 	for _, node := range units {
 		if node.Commit == "" {
-			inWorkTree[t.identity(node)] = true
+			inWorkTree[t.identity(node)] = node
 		}
 	}
 	return slices.DeleteFunc(units, func(node *Node) bool {
-		return node.Commit != "" && inWorkTree[t.identity(node)]
+		kept := inWorkTree[t.identity(node)]
+		if node.Commit == "" || kept == nil {
+			return false
+		}
+		kept.MovedFrom = cmp.Or(kept.MovedFrom, node.MovedFrom)
+		return true
 	})
 }
 

@@ -3,7 +3,6 @@ package tree
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/glob"
@@ -31,7 +30,7 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 		nodes, isOutOfReach = included, func(node *Node) bool {
 			dir := t.inWorkTree(node, node.Dir)
 			isIt := func(other *Node) bool { return other.Dir == dir }
-			return node.Commit != "" && !matches(dir) && !slices.ContainsFunc(included, isIt)
+			return (node.Commit != "" || selection.StrictInclude) && !matches(dir) && !slices.ContainsFunc(included, isIt)
 		}
 	}
 	nodes, err = t.filter(ctx, f.Queries, slices.Clone(nodes))
@@ -49,7 +48,10 @@ func (f *Found) selectByFolders(ctx context.Context) ([]*Node, error) {
 	t.Prefetch(ctx, nodes)
 	return slices.DeleteFunc(nodes, func(node *Node) bool {
 		node.isConsulted.Store(true)
-		includes := slices.Collect(maps.Values(node.outline.Includes))
+		var includes []string
+		for _, file := range node.outline.Includes {
+			includes = append(includes, file, t.inWorkTree(node, file))
+		}
 		isIncluded := func(file string) bool { return slices.Contains(includes, util.Abs(t.Dir, file)) }
 		return !slices.ContainsFunc(selection.Reading, isIncluded)
 	}), nil

@@ -97,6 +97,8 @@ type Node struct {
 	DestroyPlanned bool
 	// MovedTo is set on a removed unit that git finds renamed, and MovedFrom on the unit that it has become.
 	MovedTo, MovedFrom *Node
+	// MovedWith is the stack whose rename has renamed a removed unit, or nil.
+	MovedWith *Node
 	// Successor is the same unit in the newer checkout of a range, for a node of the older.
 	Successor *Node
 	// Why are the reasons for its selection, where they are not plain.
@@ -142,6 +144,19 @@ func (t *Tree) Around(node *Node) []*Node {
 		return nodes
 	}
 	return t.searched[t.Dir]
+}
+
+// Renamed returns the removed units that git finds renamed.
+func (t *Tree) Renamed() []*Node {
+	var renamed []*Node
+	for checkout := range t.commits {
+		for _, node := range t.searched[checkout] {
+			if node.MovedTo != nil && !node.IsStack {
+				renamed = append(renamed, node)
+			}
+		}
+	}
+	return renamed
 }
 
 // Remaining returns the units that outlast a removed one: those of the repository's work tree and of the other

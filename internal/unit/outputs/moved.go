@@ -40,3 +40,16 @@ func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose lo
 	}
 	return nil
 }
+
+// DoubtEmpty gives a check that has to pass before a dependent takes a unit's empty state for that of a new unit.
+func (r *Reader) DoubtEmpty(file string, check func() error) { r.doubts.Store(file, check) }
+
+// checkEmpty returns an error if a dependency's state may be empty only because the unit has a new folder.
+func (r *Reader) checkEmpty(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
+	if check, found := r.doubts.Load(ref.File); found {
+		if err := check.(func() error)(); err != nil {
+			return steps.Final(err)
+		}
+	}
+	return r.CheckEarlierPaths(ctx, ref, purpose)
+}

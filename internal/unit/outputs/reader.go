@@ -35,6 +35,8 @@ type Reader struct {
 	applied sync.Map
 	// noBuckets has the lackedBucket of each unit that was found to have one, by configuration file.
 	noBuckets sync.Map
+	// doubts has what DoubtEmpty was given, by configuration file.
+	doubts sync.Map
 	// stored has what storedOutputs has read, by configuration file. No unit uses it in its turn.
 	stored util.Memo[string, eval.Outputs]
 }
@@ -62,7 +64,7 @@ func (r *Reader) OutputsFor(ctx context.Context, dependent *load.Unit, file stri
 		err = r.checkLackedBucket(dependent, file)
 	}
 	if err == nil && state.IsEmpty() {
-		err = r.CheckEarlierPaths(ctx, load.RefOf(file), dependent.Purpose)
+		err = r.checkEmpty(ctx, load.RefOf(file), dependent.Purpose)
 	}
 	outputs := eval.Outputs{Values: state.Values(), Applied: state.HasResources}
 	if _, isApplied := r.applied.Load(file); isApplied {
