@@ -169,7 +169,8 @@ func (r reader) takeEmptySelection(settings []setting) {
 	}
 	_, isEmpty := flags.First(r.table.Accepted(r.line.command), func(f *flags.Flag) bool {
 		hasItems := func(s setting) bool { return s.flag.Name == f.Name && len(s.values) > 0 }
-		return f.NamesUnits && slices.ContainsFunc(f.Variables, isSet) && !slices.ContainsFunc(settings, hasItems)
+		return f.NamesUnits && f.Legacy != "" && slices.ContainsFunc(f.Variables, isSet) &&
+			!slices.ContainsFunc(settings, hasItems)
 	})
 	if selection := &r.inv.Selection; isEmpty && r.inv.Legacy && !selection.Graph {
 		selection.IncludeDirs, selection.StrictInclude = nil, true

@@ -43,7 +43,7 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 	want := moduleLayout(current.Module, from)
 	if block.IsDownload && !IsMirror(to) && hasConfig(to) {
 		isWanted := func(name string) bool { return want.has(name) || slices.Contains(generated, name) }
-		if err := setAsideUnlisted(log, to, guard, isWanted); err != nil {
+		if err := setAsideUnlisted(log, to, block.Siblings, guard, isWanted); err != nil {
 			return err
 		}
 	}
@@ -85,6 +85,8 @@ type Block struct {
 	KeepsBuilds bool
 	// IsDownload says that its source is not a local folder.
 	IsDownload bool
+	// Siblings are the folders of all blocks of the stack file.
+	Siblings []string
 }
 
 // Mirrored is a folder that Mirror has filled.

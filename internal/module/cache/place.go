@@ -39,8 +39,9 @@ const (
 	hooksRanForName     = ".terragrunt-init-hooks.v1"
 	originalsDirName    = ".terragrunt-originals"
 	ownerRecordName     = ".terragrunt-owner.json"
-	setAsideDirName     = ".terragrunt-set-aside"
-	partialName         = ".terragrunt-partial"
+	// SetAsideDirName is the folder for files of unknown origin, where neither Terraform nor a search finds them.
+	SetAsideDirName = ".terragrunt-set-aside"
+	partialName     = ".terragrunt-partial"
 	// foreignVersionName is written by Terragrunt's own releases whenever they fetch.
 	foreignVersionName = ".terragrunt-source-version"
 	stackManifestName  = ".terragrunt-stack-manifest"
@@ -58,7 +59,7 @@ func IsRoot(dir string, entries []fs.DirEntry) bool {
 func isBookkeeping(name string) bool {
 	switch name {
 	case DirName, InitRequiredName, syncRecordName, mirrorRecordName, generatedRecordName, originalsDirName,
-		partialName, foreignVersionName, source.OriginFile, secret.PlacesFile, ownerRecordName, setAsideDirName,
+		partialName, foreignVersionName, source.OriginFile, secret.PlacesFile, ownerRecordName, SetAsideDirName,
 		sourceManifestName, unitManifestName, stackManifestName, earlierPathsName, leftStackName, hooksRanForName:
 		return true
 	}

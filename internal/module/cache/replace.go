@@ -78,25 +78,36 @@ func (c *copier) isWrittenAgain(it item, written string) bool {
 // CheckPlan refuses a saved plan in the cache while the unit folder has another of that name, unless the cache's is
 // known to have come last. It follows Sync.
 func CheckPlan(place Place, unitDir, plan string) error {
-	name := util.Rel(place.Run, plan)
-	if !filepath.IsLocal(name) || place.Run == unitDir || !util.IsFile(plan) {
+	return checkIsLast(place, unitDir, plan, "plans")
+}
+
+// CheckPushed is CheckPlan for the file that `state push` is given.
+func CheckPushed(place Place, unitDir, state string) error {
+	return checkIsLast(place, unitDir, state, "states")
+}
+
+func checkIsLast(place Place, unitDir, file, things string) error {
+	name := util.Rel(place.Run, file)
+	if !filepath.IsLocal(name) || place.Run == unitDir || !util.IsFile(file) {
 		return nil
 	}
 	own, err := look(realPath(filepath.Join(unitDir, name)), copied{})
-	if err != nil || own.Content.Sum == "" || holds(plan, own.Content.Sum) {
+	if err != nil || own.Content.Sum == "" || holds(file, own.Content.Sum) {
 		return err
 	}
-	entry := loadRecord(filepath.Join(place.Root, syncRecordName)).Copies[cacheName(place.Root, plan)]
+	entry := loadRecord(filepath.Join(place.Root, syncRecordName)).Copies[cacheName(place.Root, file)]
 	if entry.Of == own.Content.Sum && !entry.Disputed {
 		return nil
 	}
-	return TwoPlansError(name, filepath.Join(unitDir, name), plan)
+	return twoFilesError(things, name, filepath.Join(unitDir, name), file)
 }
 
 // TwoPlansError is the error for a name that may mean either of two saved plans.
-func TwoPlansError(name, one, other string) error {
-	return fmt.Errorf("there are two different plans called %s, and nothing tells which is meant: %s and %s; "+
-		"delete one, or name one by its absolute path", name, one, other)
+func TwoPlansError(name, one, other string) error { return twoFilesError("plans", name, one, other) }
+
+func twoFilesError(things, name, one, other string) error {
+	return fmt.Errorf("there are two different %s called %s, and nothing tells which is meant: %s and %s; "+
+		"delete one, or name one by its absolute path", things, name, one, other)
 }
 
 // supersedesState reports whether the item is a later version of the state at target. bothChanged says that each

@@ -133,14 +133,14 @@ func takeOverMirror(dir string, saved *record) (listed []string, err error) {
 }
 
 // setAsideUnlisted takes over a folder that Terragrunt has generated from a download. It lists nothing there, and
-// empties the folder each time instead. Hidden and protected files stay, and so do the folders of other units.
-func setAsideUnlisted(log Logger, root string, g *guard, isWanted func(name string) bool) error {
+// empties the folder each time instead. Hidden and protected files stay, and so do the folders of other blocks.
+func setAsideUnlisted(log Logger, root string, siblings []string, g *guard, isWanted func(name string) bool) error {
 	return filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
 		name, isHidden := util.Rel(root, file), strings.HasPrefix(filepath.Base(file), ".")
 		switch {
 		case err != nil || file == root:
 			return err
-		case entry.IsDir() && (isHidden || IsMirror(file) || hasConfig(file)):
+		case entry.IsDir() && (isHidden || IsMirror(file) || slices.Contains(siblings, file)):
 			return filepath.SkipDir
 		case entry.IsDir() || isHidden || isWanted(name) || g.kindOf(file) != ordinary:
 			return nil
@@ -274,7 +274,7 @@ func isLoadedBy(l layout, name string) bool {
 
 // setAside moves a file out of Terraform's sight, when nothing tells whether it has left the source or a hook wrote it.
 func setAside(log Logger, root, name string) error {
-	file, aside := below(root, name), filepath.Join(root, setAsideDirName, name)
+	file, aside := below(root, name), filepath.Join(root, SetAsideDirName, name)
 	log.Warnf("%s is not in the source, and may be left from an earlier version; it is moved to %s", file, aside)
 	if err := os.MkdirAll(filepath.Dir(aside), fs.ModePerm); err != nil {
 		return err

@@ -71,7 +71,7 @@ func TestTakingOverADownload(t *testing.T) {
 	f.commit(t, "v2")
 	f.use(address + "?ref=v2")
 	assert.Equal(t, files{"main.tf": "", "key.pem": "", "vendored/main.tf": "", "hook.auto.tfvars": ""}, f.run())
-	assert.Equal(t, files{"unknown.tf": "x"}, read(t, filepath.Join(f.Place.Root, setAsideDirName)))
+	assert.Equal(t, files{"unknown.tf": "x"}, read(t, filepath.Join(f.Place.Root, SetAsideDirName)))
 	require.Len(t, f.warnings, 1)
 	assert.Contains(t, f.warnings[0], "unknown.tf")
 }

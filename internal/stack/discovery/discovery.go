@@ -104,7 +104,7 @@ func (w Walker) visit(search *fswalk.Search, root, dir string, found *Found) err
 
 func (w Walker) skips(dir string) bool {
 	name, dataDir := filepath.Base(dir), filepath.Clean(w.DataDir)
-	return slices.Contains([]string{".git", ".terraform", cache.DirName, dataDir}, name) ||
+	return slices.Contains([]string{".git", ".terraform", cache.DirName, cache.SetAsideDirName, dataDir}, name) ||
 		dir == w.DownloadDir || dir == dataDir || strings.HasPrefix(name, CheckoutPrefix)
 }
 

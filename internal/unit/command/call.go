@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -295,8 +296,14 @@ func (c *call) check() (err error) {
 	if err := c.checkLeftOut(); err != nil {
 		return err
 	}
-	if operands := c.Operands(); c.Name == "show" && len(operands) == 1 {
+	operands := c.Operands()
+	if c.Name == "show" && len(operands) == 1 {
 		if err := c.checkIsOnePlan(util.Abs(c.dir, operands[0])); err != nil {
+			return err
+		}
+	}
+	if c.Name == "state" && c.Sub == "push" && len(operands) == 1 && !filepath.IsAbs(operands[0]) {
+		if err := cache.CheckPushed(c.runner.Dir.Place.Place, c.unit.Dir, util.Abs(c.dir, operands[0])); err != nil {
 			return err
 		}
 	}

@@ -90,6 +90,10 @@ func (c *call) checkNotEmptied() error {
 	if !cache.IsTruncated(file) || !util.IsFile(file) {
 		return nil
 	}
+	// A copy in the cache would come back from the unit's folder.
+	if origin := util.Abs(c.unit.Dir, util.Rel(c.dir, file)); cache.IsTruncated(origin) && util.IsFile(origin) {
+		file = origin
+	}
 	return fmt.Errorf("%s would start without its resources: the state %s is an empty file, but %[2]s.backup has some; "+
 		"copy that over it, or to start afresh delete the empty file", c.unit.Dir, file)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,7 +103,10 @@ func (c *call) checkIsOnePlan(file string) error {
 		return err
 	}
 	name, shellDir := util.Rel(c.dir, file), c.unit.Arguments().ShellDir
-	if cached, sum := c.runner.namesakeInCache(file); sum != "" && slices.Contains(c.Operands(), name) {
+	isRelative := slices.ContainsFunc(c.Operands(), func(operand string) bool {
+		return filepath.Join(c.dir, operand) == file
+	})
+	if cached, sum := c.runner.namesakeInCache(file); sum != "" && isRelative {
 		// The check of the plan itself reports a record or a file that cannot be read.
 		record, _ := RecordOf(c.unit.Unit, file)
 		own, err := fsread.File(file)
@@ -111,7 +115,7 @@ func (c *call) checkIsOnePlan(file string) error {
 		}
 	}
 	other := util.Abs(shellDir, name)
-	if shellDir == c.unit.Dir || !slices.Contains(c.Operands(), name) || !c.mayBeOwn(other, file) {
+	if shellDir == c.unit.Dir || !isRelative || !c.mayBeOwn(other, file) {
 		return nil
 	}
 	own, _ := fsread.File(file) // Terraform reports a plan that cannot be read.
@@ -124,7 +128,7 @@ func (c *call) checkIsOnePlan(file string) error {
 // namesakeInCache returns the file, and its digest, that has a plan's name in the cache of a unit that runs in its own
 // folder. The digest is "" if there is none.
 func (r *Runner) namesakeInCache(plan string) (file, sum string) {
-	unused := r.Dir.Place.Unused
+	unused := r.Dir.Unused
 	if unused == "" || !util.Within(r.Dir.Run, plan) {
 		return "", ""
 	}

@@ -21,15 +21,15 @@ func (c *call) inherit(ctx context.Context) error {
 
 // keepingWorkspace runs an init. Where the backend has no workspace but default, Terraform selects that without a word,
 // and the next apply would change default's resources. So the selection is put back, unless the user has asked the init
-// to change the backend.
+// to leave a backend, or a wrapper may have chosen.
 func (c *call) keepingWorkspace(init func() error) error {
-	before := datadir.Selected(c.dataDir)
+	before, hadBackend := datadir.Selected(c.dataDir), datadir.HasBackend(c.dataDir)
 	err := init()
 	if before == "default" || datadir.Selected(c.dataDir) != "default" {
 		return err
 	}
-	if c.typed.AllowsMove() {
-		c.unit.Log.Warnf("The backend has no workspace %s, so this init has selected default", before)
+	if hadBackend && c.typed.AllowsMove() || c.unit.Binary().MayBeWrapper() {
+		c.unit.Log.Warnf("This init has changed the selected workspace from %s to default", before)
 		return err
 	}
 	if c.env["TF_WORKSPACE"] == "" {

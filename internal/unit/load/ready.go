@@ -71,7 +71,13 @@ func (u *Unit) Begin(ctx context.Context, tee io.Writer) (*Ready, error) {
 	return nil, ErrSkipped
 }
 
-func (u *Unit) isSkipped() bool { return u.Config.Skip || u.IsExcludedFrom(u.Purpose.Command) }
+func (u *Unit) isSkipped() bool {
+	if u.Purpose.Command == steps.Exec {
+		// It is none of Terraform's commands, so only a block that names it is about it.
+		return u.IsExcludedFrom(steps.Exec) && slices.Contains(u.Config.Exclude.Actions, steps.Exec)
+	}
+	return u.Config.Skip || u.IsExcludedFrom(u.Purpose.Command)
+}
 
 // IsExcludedFrom reports whether the exclude block keeps a command from the unit in this run.
 func (u *Unit) IsExcludedFrom(command string) bool {
