@@ -39,7 +39,7 @@ func (js *jobs) of(t *schedule.Task) job {
 	j := job{Task: t, typed: js.typed, destroying: js.destroying, purpose: js.purpose}
 	j.command, j.purpose.Planned = js.commandFor(t.Node), js.propagate && !t.Removed
 	j.purpose.PlanFile = js.folder.file(t.Node)
-	if j.command.KeepsName {
+	if t.Removed {
 		j.purpose.Added = append(slices.Clip(j.purpose.Added), "-destroy")
 	}
 	return j

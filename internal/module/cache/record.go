@@ -51,7 +51,7 @@ type copied struct {
 	Outdated bool
 	// Found says that it may be more than a copy: we found it there, or it is a state that Terraform has written.
 	Found bool
-	// Disputed marks a saved plan that differs from its origin, when nothing tells which of them came last.
+	// Disputed marks a saved plan or a state that differs from its origin, when nothing tells which of them came last.
 	Disputed bool
 }
 

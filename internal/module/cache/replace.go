@@ -43,6 +43,7 @@ func (c *copier) protect(name string, it item, now copied) (kept copied, isProte
 		return kept, true
 	}
 	kept.Found = true
+	kept.Disputed = isChanged && it.dir != "" && (c.old[name].Disputed || c.isWrittenAgain(it, target))
 	return kept, !c.supersedesState(it, target, isChanged && now.Of != "" && now.Of != it.digest())
 }
 

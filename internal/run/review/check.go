@@ -159,10 +159,8 @@ func (a *Applier) stillDiffers(ctx context.Context, ref load.Ref, record *plans.
 	}
 	planning, _ := planCommand(record.Args, u.Dir, a.Typed)
 	result, err := runner.Execute(ctx, planning.Without("replace"), command.Options{Quiet: true, Inspect: true})
-	if err != nil || result.Plan == nil || result.Plan.HasChanges() || record.Basis == nil {
-		return result.Plan == nil || result.Plan.HasChanges(), err
+	if err != nil || result.Plan == nil || result.Plan.HasChanges() {
+		return true, err
 	}
-	// A plan with other values than the reviewed ones shows nothing.
-	basis, err := manifest.BasisOf(ctx, u, planning)
-	return err != nil || len(basis.ChangedInputs(record.Basis))+len(basis.ChangedSettings(record.Basis)) > 0, err
+	return false, a.checkWasAlike(ctx, u, record)
 }

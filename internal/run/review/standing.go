@@ -2,7 +2,11 @@ package review
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/stack/tree"
+	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
@@ -68,26 +72,33 @@ func (a *Applier) standingByPlan(
 		case awaits:
 			stands = standing{hasMoved: true, at: again.MadeOn}
 		default:
+			if err := a.checkWasAlike(ctx, runner.Unit.Unit, p.Record); err != nil {
+				return NotApplied(p.Task, "its state has changed since the plan, and %v", err)
+			}
 			stands.isApplied = true
-			return a.checkWasAlike(ctx, p, runner.Unit.Unit)
 		}
 		return nil
 	})
 	return stands, err
 }
 
-// checkWasAlike refuses a unit that has been planned again with other values than were reviewed. That plan may have no
-// changes although the reviewed one was never applied.
-func (a *Applier) checkWasAlike(ctx context.Context, p Plan, u *load.Unit) error {
-	if p.Record.Basis == nil {
+// checkWasAlike returns an error if a unit has been planned again with other files or values than were reviewed. That
+// plan may have no changes although the reviewed one was never applied.
+func (a *Applier) checkWasAlike(ctx context.Context, u *load.Unit, record *plans.Record) error {
+	if record.Basis == nil {
 		return nil
 	}
-	planning, _ := planCommand(p.Record.Args, p.Dir, a.Typed)
+	planning, _ := planCommand(record.Args, u.Dir, a.Typed)
 	basis, err := manifest.BasisOf(ctx, u, planning)
 	if err != nil {
 		return err
 	}
-	return a.checkValues(p, basis, true)
+	changed := slices.Concat(basis.ChangedFiles(record.Basis, false), basis.ChangedInputs(record.Basis),
+		basis.ChangedVariables(record.Basis))
+	if len(changed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("a new plan shows nothing, as these differ from the review: %s", tree.Listed(changed))
 }
 
 // standingInTurn returns what CheckFirst has found, or finds it out now.

@@ -2,6 +2,8 @@ package changes
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,9 +27,7 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 	}
 	haveOneModule := func(old, moved *tree.Node) bool {
 		was, now := c.moduleOf(ctx, old), c.moduleOf(ctx, moved)
-		return was == now || slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
-			return tfcode.IsCodeFile(rename.From) && path.Dir(rename.From) == was && path.Dir(rename.To) == now
-		})
+		return was == now || isRenamedModule(older, was, now, renames)
 	}
 	// Git may pair equal files at random, so a rename that keeps the folder's name counts first.
 	for _, needsSameName := range []bool{true, false} {
@@ -50,6 +50,17 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 			}
 		}
 	}
+}
+
+// isRenamedModule reports whether git finds all code of one folder renamed to another. Unrelated modules share some.
+func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename) bool {
+	entries, _ := os.ReadDir(util.Abs(older.dir, from)) // A module that is not local has none.
+	code := slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !tfcode.IsCodeFile(entry.Name()) })
+	return len(code) > 0 && !slices.ContainsFunc(code, func(entry fs.DirEntry) bool {
+		return !slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
+			return rename.From == path.Join(from, entry.Name()) && path.Dir(rename.To) == to
+		})
+	})
 }
 
 // moduleOf names a unit's module in a way that holds in any checkout and version. It is "" without a source.

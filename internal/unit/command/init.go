@@ -228,7 +228,7 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 		return err
 	}
 	shared := func() error { return c.runner.providers.share(ctx, c, state, init) }
-	if err := c.keepingWorkspace(func() error { return c.keepingState(shared) }); err != nil {
+	if err := c.keepingWorkspace(ctx, func() error { return c.keepingState(shared) }); err != nil {
 		return err
 	}
 	if !c.asRead().SkipsBackend() {

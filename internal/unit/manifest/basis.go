@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
@@ -55,8 +56,22 @@ func BasisOf(ctx context.Context, u *load.Unit, plan tfargs.Command) (*Basis, er
 			b.assets[name], b.paths[name] = sum, path
 		}
 	}
+	var chosen []string
+	for _, file := range u.Arguments().Of("plan").Values("var-file") {
+		// Any other may have a new name in each job.
+		if file = util.Abs(u.Dir, file); tracked[file] {
+			chosen = append(chosen, util.Rel(t.top, file))
+		}
+	}
+	if !u.ArgumentsNeedOutputs("plan") {
+		b.settings[chosenFiles] = strings.Join(chosen, "\x00")
+	}
 	return b, nil
 }
+
+// chosenFiles names the setting that says which of the repository's variable files extra_arguments give a plan.
+// The records of the first release lack it.
+const chosenFiles = "the choice of variable files"
 
 func isGenerated(path string) bool {
 	content, _ := fsread.File(path) // Its digest has just been taken.
@@ -105,7 +120,7 @@ func (b *Basis) settingsFor(recorded *plans.Basis) map[string]string {
 	settings := map[string]string{}
 	for name, sum := range b.settings {
 		_, setsVariable := recorded.Inputs[strings.TrimPrefix(strings.TrimPrefix(name, flagPrefix), envPrefix)]
-		if strings.HasPrefix(name, generatePrefix) || setsVariable && IsGivenToCommand(name) {
+		if name == chosenFiles || strings.HasPrefix(name, generatePrefix) || setsVariable && IsGivenToCommand(name) {
 			settings[name] = recorded.Digest(sum)
 		}
 	}
@@ -165,6 +180,16 @@ func (b *Basis) ChangedSettings(recorded *plans.Basis) []string {
 		if strings.HasPrefix(name, generatePrefix) {
 			return !u.Knows(eval.Generate)
 		}
-		return u.ArgumentsNeedOutputs("plan")
+		return u.ArgumentsNeedOutputs("plan") || name == chosenFiles && recorded.Settings[name] == ""
+	})
+}
+
+// ChangedVariables is ChangedSettings without the generate blocks for other files than those of variables. A provider's
+// often names the job.
+func (b *Basis) ChangedVariables(recorded *plans.Basis) []string {
+	return slices.DeleteFunc(b.ChangedSettings(recorded), func(name string) bool {
+		return slices.ContainsFunc(b.taker.unit.Config.Generate, func(block config.Generate) bool {
+			return name == generatePrefix+block.Name && !strings.Contains(block.Path, ".tfvars")
+		})
 	})
 }
