@@ -106,7 +106,8 @@ func open(t *tree.Tree, dir string) (*folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the folder of plans: %w", err)
 	}
-	f.isWhole, set = set != nil, cmp.Or(set, &Set{})
+	hasList := set != nil
+	f.isWhole, set = hasList, cmp.Or(set, &Set{})
 	listed := map[string]bool{}
 	for _, u := range set.Units {
 		listed[u.Place] = true
@@ -120,6 +121,10 @@ func open(t *tree.Tree, dir string) (*folder, error) {
 		if !listed[place] {
 			f.addUnlisted(place)
 		}
+	}
+	if f.isWhole && !hasList && len(f.units) == 0 {
+		return nil, fmt.Errorf("nothing was run: the plans in %s lie at %s, which names no unit; give --out-dir the very "+
+			"folder that the plan wrote, not one around it", dir, tree.Listed(places))
 	}
 	return f, nil
 }

@@ -75,7 +75,12 @@ func (a *Applier) standingByPlan(
 			if err := a.checkWasAlike(ctx, runner.Unit.Unit, p.Record); err != nil {
 				return NotApplied(p.Task, "its state has changed since the plan, and %v", err)
 			}
-			stands.isApplied = true
+			if len(runner.Unit.HooksToRun("apply").After) > 0 {
+				// Nothing tells whether they have succeeded, so the empty rest of the plan is applied for their sake.
+				stands = standing{hasMoved: true, at: again.MadeOn}
+			} else {
+				stands.isApplied = true
+			}
 		}
 		return nil
 	})

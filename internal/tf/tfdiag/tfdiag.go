@@ -2,6 +2,7 @@
 package tfdiag
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -62,6 +63,8 @@ func parseText(message string) Error {
 	e := Error{Summary: oneLine(summary), Detail: oneLine(quotation().ReplaceAllString(rest, ""))}
 	if match := subject().FindStringSubmatch(rest); match != nil {
 		e.Address = match[1]
+	} else {
+		e.Address = lookupIn(e.Summary)
 	}
 	if match := place().FindStringSubmatch(rest); match != nil {
 		e.File = match[1]
@@ -84,7 +87,16 @@ func parseJSON(line string) (Error, bool) {
 		return Error{}, false
 	}
 	d := message.Diagnostic
-	return Error{oneLine(d.Summary), oneLine(d.Detail), d.Address, d.Range.Filename, d.Range.Start.Line}, true
+	address := cmp.Or(d.Address, lookupIn(d.Summary))
+	return Error{oneLine(d.Summary), oneLine(d.Detail), address, d.Range.Filename, d.Range.Start.Line}, true
+}
+
+// lookupIn returns the data source that a summary starts with, as OpenTofu's does for terraform_remote_state, or "".
+func lookupIn(summary string) string {
+	if address, _, found := strings.Cut(summary, ": "); found && dataSource().MatchString(address) {
+		return address
+	}
+	return ""
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

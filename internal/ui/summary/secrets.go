@@ -30,19 +30,25 @@ func (s Summary) allSecrets() *secret.Redactor {
 }
 
 // formerSecrets returns the values that a secret replaces. Once the unit that owns it has been applied, nothing marks
-// the old one any more. It may share lines with the new one, as keys do, so what tells is that it shows fewer secrets.
+// the old one any more. It may share lines with the new one, as keys do, so what tells is that it shows fewer secrets,
+// or that the new one is secret as a whole.
 func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 	var former []string
 	for _, change := range plan.Changes() {
 		before, _ := change.Before.UnmarkDeep()
 		after, _ := change.After.UnmarkDeep()
 		for path, value := range cty.DeepValues(after) {
-			count := secrets.Count(schema.Text(value))
+			now := textOrNumber(value)
+			count := secrets.Count(now)
 			if count == 0 {
 				continue
 			}
-			if old, err := path.Apply(before); err == nil && secrets.Count(schema.Text(old)) < count {
-				former = append(former, schema.Text(old))
+			old, err := path.Apply(before)
+			if err != nil {
+				continue
+			}
+			if was := textOrNumber(old); secrets.Count(was) < count || secrets.Value(now) == secret.Sensitive {
+				former = append(former, was)
 			}
 		}
 		if change.IsOutput {
@@ -52,6 +58,14 @@ func formerSecrets(plan *plans.Plan, secrets *secret.Redactor) []string {
 		former = append(former, removedSecrets(before, after, secrets)...)
 	}
 	return former
+}
+
+// textOrNumber returns a string or a number as it is shown, and "" for any other value.
+func textOrNumber(value cty.Value) string {
+	if value.Type() == cty.Number && value.IsKnown() && !value.IsNull() {
+		return schema.PrimitiveText(value)
+	}
+	return schema.Text(value)
 }
 
 // removedSecrets returns the strings that are removed or become null, if they had a secret's name, or if the collection

@@ -184,6 +184,9 @@ func (c *call) betweenHooks(ctx context.Context, hooksRan bool, result *Result) 
 	if err == nil {
 		err = c.noteSuccess()
 	}
+	if err == nil && c.Name == "apply" && c.runner.Applied != nil {
+		c.runner.Applied(ctx)
+	}
 	if result.Saved = c.savedPlan != ""; !result.Saved && !unitstate.OutputReadsAnother(c.unit.Unit, c.typed, c.module) {
 		result.Declared = c.declaredOutputs()
 	} else if c.record != nil {

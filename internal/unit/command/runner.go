@@ -31,6 +31,8 @@ type Runner struct {
 	Early *Early
 	// Seal, if not nil, returns what the record of a plan is to say of the unit's manifest.
 	Seal func(plan tfargs.Command) string
+	// Applied, if not nil, is called between an apply that has succeeded and its after hooks.
+	Applied func(context.Context)
 	// RemovedAt is that field of the records of its plans.
 	RemovedAt string
 

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -31,6 +32,8 @@ type Draft struct {
 	ephemeral []string
 	// unpinned says why the entries lack the version of the source or the binary, or is nil.
 	unpinned error
+	// left is the state as it was before the after hooks, if the unit has any. It is empty if it could not be read.
+	left []byte
 }
 
 // NewDraft takes the manifest of a loaded unit, before its run folder is filled.
@@ -62,6 +65,15 @@ func (d *Draft) Settle(ctx context.Context, runner *command.Runner, typed tfargs
 	d.ephemeral = module.EphemeralVariables()
 	d.entries = d.entries.Without(d.ephemeral)
 	d.unpinned = addVersions(ctx, d.unit, d.entries, true)
+	if len(d.unit.HooksToRun("apply").After) > 0 {
+		runner.Applied = func(ctx context.Context) {
+			d.left = []byte{}
+			if store, err := openStore(ctx, d.unit, typed); err == nil {
+				document, _ := store.Read(ctx, store.Workspace) // Write reports a state that cannot be read.
+				d.left = append(d.left, document...)
+			}
+		}
+	}
 	runner.Seal = func(plan tfargs.Command) string {
 		// A reviewed apply may plan again, with the variables of the reviewed plan.
 		entries, err := manifest.Take(ctx, d.unit, plan)
@@ -106,6 +118,11 @@ func (d *Draft) Write(ctx context.Context, runner *command.Runner, typed tfargs.
 	module, moduleErr := runner.Dir.Module()
 	if err := errors.Join(err, moduleErr); err != nil {
 		return fmt.Errorf("reading the state back: %w", err)
+	}
+	if d.left != nil && !bytes.Equal(d.left, document) {
+		// The lock is free while hooks run, so this may be another job's work.
+		d.unit.Log.Infof("This unit gets no receipt, since its state has been written during its hooks")
+		return nil
 	}
 	s := salt(rand.Text())
 	receipt := Receipt{
