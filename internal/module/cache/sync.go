@@ -24,7 +24,9 @@ type SyncRequest struct {
 	Include, Exclude []string
 	// Update is --source-update. It deletes Terraform's data folder too, so set it once a unit and run.
 	Update bool
-	// KeepsBackend spares Terraform's record of the backend from that, for an init that migrates the state.
+	// HasMoved says that the source's branch has another commit than the cache, which then counts as another version.
+	HasMoved bool
+	// KeepsBackend spares Terraform's record of the backend from an Update, for an init that migrates the state.
 	KeepsBackend bool
 	// StatePaths are the local backend's path and workspace_dir, absolute or relative to the run folder.
 	StatePaths []string
@@ -73,6 +75,9 @@ func Sync(ctx context.Context, req SyncRequest) error {
 	s := newSyncer(req)
 	if err := cmp.Or(s.readArchive(), s.noteOwner()); err != nil {
 		return err
+	}
+	if req.HasMoved && s.saved.Version != "" {
+		s.saved.Version = "an earlier commit"
 	}
 	if req.MayWait && s.saved.Version != "" && s.saved.Version != s.version() {
 		return ErrInUse

@@ -52,6 +52,8 @@ type Dir struct {
 type filling struct {
 	// update is --source-update.
 	update bool
+	// hasMoved says that the source's branch is to be fetched again.
+	hasMoved bool
 	// undo has the editors whose changes are put back, but not in a file that one of the kept has changed too.
 	undo, kept []cache.Editor
 	// regenerate does the same for the generated files that hooks may change.
@@ -109,7 +111,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
-	how := filling{update: f.claimUpdate(d), mayWait: true}
+	how := filling{update: f.claimUpdate(d), hasMoved: d.branchHasMoved(ctx), mayWait: true}
 	if err = d.refill(ctx, how); errors.Is(err, cache.ErrInUse) {
 		how.replaces, how.mayWait = true, false
 		err = d.refill(ctx, how)
@@ -290,6 +292,7 @@ func (d *Dir) sync(ctx context.Context, how filling) error {
 	err := cache.Sync(ctx, cache.SyncRequest{
 		Place: d.Place.Place, UnitDir: u.Dir, DownloadDir: u.DownloadDir(), Source: d.Source, Sourceless: d.Sourceless,
 		Include: u.Terraform().IncludeInCopy, Exclude: u.Terraform().ExcludeFromCopy, Update: how.update,
+		HasMoved:     how.hasMoved,
 		KeepsBackend: how.update && u.Purpose.Command == "init" && tfargs.Parse(u.Purpose.Args).ChangesState(),
 		StatePaths:   u.AllStatePaths(), DataDir: u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
 		Generated: cache.GeneratedPaths(d.files), Yielding: cache.YieldingPaths(d.files),

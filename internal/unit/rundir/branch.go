@@ -1,0 +1,26 @@
+package rundir
+
+import (
+	"context"
+
+	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/module/cache"
+)
+
+// branchHasMoved reports whether a generated unit is about to be planned with an earlier commit of its module's branch.
+// Its stack brings the unit anew each time, and a new unit does not go with an old module.
+func (d *Dir) branchHasMoved(ctx context.Context) bool {
+	u := d.Unit
+	plans := u.Purpose.Command == "plan" || u.Purpose.Command == "apply"
+	_, isLocal := d.Source.LocalDir()
+	if !plans || isLocal || !gitrepo.IsOnBranch(d.Root) || !cache.IsMirror(u.Dir) || d.mayApplyPlan() {
+		return false
+	}
+	fetcher, access := &u.Session.Fetcher, u.Access(ctx)
+	held, heldErr := fetcher.Revision(ctx, d.Source, access, d.Root)
+	latest, err := fetcher.Revision(ctx, d.Source, access, "")
+	if err != nil {
+		u.Log.Warnf("Going on with the module in the cache, which may be outdated: %v", err)
+	}
+	return err == nil && heldErr == nil && held != latest
+}
