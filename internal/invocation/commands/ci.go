@@ -34,11 +34,12 @@ func ciCommand(s *flags.Shared) Command {
 		flags.Path("check", &o.check, "FILE", "Print nothing, and fail unless this file is up to date.").
 			NoVariable().Variable("TG_CI_CHECK"),
 	)
+	unit := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{s.Flag("config")}}
 	kinds := []string{"matrix", "github", "gitlab", "atlantis"}
 	return Command{
 		Name: "ci", Summary: "Print a CI pipeline that runs the units in order.",
 		Operands:   Operands{Usage: strings.Join(kinds, "|"), Min: 1, Max: 1, Choices: kinds},
-		Groups:     []flags.Group{own, s.Filter, s.Stacks, s.Discovery, s.Queue, s.Feature, s.Backend},
+		Groups:     []flags.Group{own, unit, s.Filter, s.Stacks, s.Discovery, s.Queue, s.Feature, s.Backend},
 		Intolerant: true, Settle: o.settle, run: o.run,
 		Examples: []string{
 			"ci gitlab --filter '...[main]' --command apply", "ci atlantis --workflow terragrunt",

@@ -60,6 +60,10 @@ func (o *fmtOptions) run(ctx context.Context, a *app) error {
 	if o.stdin {
 		o.Stdin = a.session.Stdin
 	}
+	if a.LegacyName {
+		// In 0.67 these choose units, and never the files that are checked.
+		a.Selection.IncludeDirs, a.Selection.ExcludeDirs = nil, nil
+	}
 	selector, err := a.session.Tree(a.purpose(eval.UnknownOutputs)).Selector(ctx, a.Selection)
 	if err != nil {
 		return err

@@ -84,6 +84,16 @@ func varFilesIn(u *load.Unit, dirs []string) []string {
 	return files
 }
 
+// GivenVarFiles returns the files of variables that the command line and TF_CLI_ARGS give a unit's plan or apply.
+func GivenVarFiles(u *load.Unit) []string {
+	var files []string
+	for _, file := range slices.Concat(tfargs.Parse(u.Purpose.Args).Values("var-file"),
+		tfargs.FromEnv(u.BaseEnv, "plan").Values("var-file"), tfargs.FromEnv(u.BaseEnv, "apply").Values("var-file")) {
+		files = append(files, util.Abs(u.Dir, file))
+	}
+	return files
+}
+
 // overruled returns the variables that something may set besides an input or a single file.
 func overruled(u *load.Unit, dirs []string) []string {
 	typed := tfargs.Parse(u.Purpose.Args).WithEnv(u.BaseEnv)
