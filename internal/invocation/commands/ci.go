@@ -49,6 +49,9 @@ func ciCommand(s *flags.Shared) Command {
 }
 
 func (o *ciOptions) run(ctx context.Context, a *app) error {
+	if a.Config != "" {
+		a.log.Warnf("The units are chosen and ordered by %s, but %s", a.Config, jobsAndConfig)
+	}
 	purpose := load.PurposeOf(o.Command...).Offline()
 	found, err := a.find(ctx, purpose, a.generation(false))
 	if err != nil {

@@ -22,9 +22,6 @@ func jobFlags(inv *invocation.Invocation) []pipeline.Flag {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(inv.StrictControls))) {
 		all = append(all, pipeline.Flag{Name: "strict-control", Value: name})
 	}
-	if inv.Config != "" {
-		all = append(all, pipeline.Flag{Name: "config", Value: inv.Config})
-	}
 	if inv.Compat != "" {
 		all = append(all, pipeline.Flag{Name: "compat", Value: inv.Compat})
 	}
@@ -59,6 +56,9 @@ func (o *ciOptions) settle(inv *invocation.Invocation) error {
 	return nil
 }
 
+// jobsAndConfig says why jobs do not do what a run over many does under --config.
+const jobsAndConfig = "a job runs one unit, which reads a dependency's terragrunt.hcl unless config_path names a file"
+
 // whyUnobeyed says why a format can do nothing with a flag that is set, or returns "".
 func (o *ciOptions) whyUnobeyed(inv *invocation.Invocation, format, name string) string {
 	isForJobs := slices.ContainsFunc(o.Flags, func(f pipeline.Flag) bool { return f.Name == name })
@@ -68,6 +68,8 @@ func (o *ciOptions) whyUnobeyed(inv *invocation.Invocation, format, name string)
 		return "a job starts only when those of its dependencies have succeeded; use run --all"
 	case name == "filter-allow-destroy" && inv.Request.AllowDestroy:
 		return "no job can run a unit that was removed; use run --all"
+	case name == "config":
+		return jobsAndConfig + "; use run --all"
 	case name == "workflow" && format != "atlantis":
 		return "only Atlantis has such workflows"
 	case pipeline.HasCommands(format):

@@ -85,7 +85,7 @@ func (a *Applier) Apply(
 		options.Withhold = slices.Collect(maps.Keys(changed))
 		return a.applyAndNote(ctx, p, runner, apply, options)
 	}
-	if err := a.checkValues(p, basis, true); err != nil {
+	if err := a.checkValues(p, basis, !stands.lacksOnlyHooks); err != nil {
 		return result, err
 	}
 	return a.applyAfresh(ctx, p, runner, apply, options, stands)

@@ -19,6 +19,8 @@ type standing struct {
 	isApplied bool
 	// hasMoved says that the state is another than the saved plan needs, but that the rest of the plan may be applied.
 	hasMoved bool
+	// lacksOnlyHooks says that this rest is empty, and is applied for the sake of the hooks.
+	lacksOnlyHooks bool
 	// at is the version that the apply must start from, or nil if the record does not tell.
 	at *tfstate.Version
 }
@@ -76,8 +78,8 @@ func (a *Applier) standingByPlan(
 				return NotApplied(p.Task, "its state has changed since the plan, and %v", err)
 			}
 			if len(runner.Unit.HooksToRun("apply").After) > 0 {
-				// Nothing tells whether they have succeeded, so the empty rest of the plan is applied for their sake.
-				stands = standing{hasMoved: true, at: again.MadeOn}
+				// Nothing tells whether they have succeeded.
+				stands = standing{hasMoved: true, lacksOnlyHooks: true, at: again.MadeOn}
 			} else {
 				stands.isApplied = true
 			}
@@ -99,7 +101,7 @@ func (a *Applier) checkWasAlike(ctx context.Context, u *load.Unit, record *plans
 		return err
 	}
 	changed := slices.Concat(basis.ChangedFiles(record.Basis, false), basis.ChangedInputs(record.Basis),
-		basis.ChangedVariables(record.Basis))
+		basis.ChangedValues(record.Basis))
 	if len(changed) == 0 {
 		return nil
 	}

@@ -2,8 +2,6 @@ package changes
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -52,14 +50,12 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 	}
 }
 
-// isRenamedModule reports whether git finds all code of one folder renamed to another. Unrelated modules share some.
+// isRenamedModule reports whether git finds a file with resources or calls renamed from one folder to another. Other
+// files, such as those of versions, are alike in unrelated modules.
 func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename) bool {
-	entries, _ := os.ReadDir(util.Abs(older.dir, from)) // A module that is not local has none.
-	code := slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !tfcode.IsCodeFile(entry.Name()) })
-	return len(code) > 0 && !slices.ContainsFunc(code, func(entry fs.DirEntry) bool {
-		return !slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
-			return rename.From == path.Join(from, entry.Name()) && path.Dir(rename.To) == to
-		})
+	return slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
+		return path.Dir(rename.From) == from && path.Dir(rename.To) == to && tfcode.IsCodeFile(rename.From) &&
+			tfcode.MakesResources(util.Abs(older.dir, rename.From))
 	})
 }
 

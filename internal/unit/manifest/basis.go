@@ -56,22 +56,28 @@ func BasisOf(ctx context.Context, u *load.Unit, plan tfargs.Command) (*Basis, er
 			b.assets[name], b.paths[name] = sum, path
 		}
 	}
-	var chosen []string
-	for _, file := range u.Arguments().Of("plan").Values("var-file") {
-		// Any other may have a new name in each job.
-		if file = util.Abs(u.Dir, file); tracked[file] {
-			chosen = append(chosen, util.Rel(t.top, file))
-		}
-	}
 	if !u.ArgumentsNeedOutputs("plan") {
-		b.settings[chosenFiles] = strings.Join(chosen, "\x00")
+		b.settings[chosenFiles] = strings.Join(chosenVarFiles(u), "\x00")
 	}
 	return b, nil
 }
 
-// chosenFiles names the setting that says which of the repository's variable files extra_arguments give a plan.
-// The records of the first release lack it.
+// chosenFiles names the setting that has chosenVarFiles. The records of the first release lack it.
 const chosenFiles = "the choice of variable files"
+
+// chosenVarFiles returns the files in a unit's folder that extra_arguments name for a plan. The basis has all files of
+// that folder, and of others only those that are named.
+func chosenVarFiles(u *load.Unit) []string {
+	arguments := u.Arguments()
+	arguments.Blocks = arguments.For("plan")
+	var names []string
+	for _, file := range arguments.VarFiles(u.Dir) {
+		if util.Within(u.Dir, file) {
+			names = append(names, util.Rel(u.Dir, file))
+		}
+	}
+	return names
+}
 
 func isGenerated(path string) bool {
 	content, _ := fsread.File(path) // Its digest has just been taken.
@@ -184,12 +190,11 @@ func (b *Basis) ChangedSettings(recorded *plans.Basis) []string {
 	})
 }
 
-// ChangedVariables is ChangedSettings without the generate blocks for other files than those of variables. A provider's
-// often names the job.
-func (b *Basis) ChangedVariables(recorded *plans.Basis) []string {
+// ChangedValues is ChangedSettings without the generate blocks for providers and backends, which often name the job.
+func (b *Basis) ChangedValues(recorded *plans.Basis) []string {
 	return slices.DeleteFunc(b.ChangedSettings(recorded), func(name string) bool {
 		return slices.ContainsFunc(b.taker.unit.Config.Generate, func(block config.Generate) bool {
-			return name == generatePrefix+block.Name && !strings.Contains(block.Path, ".tfvars")
+			return name == generatePrefix+block.Name && tfcode.OnlyConnects(block.Path, block.Contents)
 		})
 	})
 }

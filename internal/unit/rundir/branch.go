@@ -5,6 +5,8 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/util"
 )
 
 // branchHasMoved reports whether a generated unit is about to be planned with an earlier commit of its module's branch.
@@ -13,7 +15,11 @@ func (d *Dir) branchHasMoved(ctx context.Context) bool {
 	u := d.Unit
 	plans := u.Purpose.Command == "plan" || u.Purpose.Command == "apply"
 	_, isLocal := d.Source.LocalDir()
-	if !plans || isLocal || !gitrepo.IsOnBranch(d.Root) || !cache.IsMirror(u.Dir) || d.mayApplyPlan() {
+	if !plans || isLocal || !gitrepo.IsOnBranch(d.Root) || !cache.IsMirror(u.Dir) {
+		return false
+	}
+	_, named := u.Arguments().Compose(tfargs.Parse(u.Purpose.Args))
+	if d.mayApplyPlan() && (named != "" || u.Purpose.Many || util.IsFile(u.Purpose.PlanFile)) {
 		return false
 	}
 	fetcher, access := &u.Session.Fetcher, u.Access(ctx)
