@@ -47,6 +47,10 @@ func (c *cover) hideLiterals(code []byte) {
 	tokens, _ := hclsyntax.LexConfig(code, "", hcl.InitialPos)
 	for i, token := range tokens {
 		inner := &levels[len(levels)-1]
+		if inner.item && isMisquoted(tokens[:i+1]) {
+			rest, _, _ := bytes.Cut(code[token.Range.Start.Byte:], []byte("\n"))
+			c.hide(token.Range.Start.Byte, token.Range.Start.Byte+len(rest))
+		}
 		switch token.Type {
 		case hclsyntax.TokenEqual, hclsyntax.TokenColon:
 			inner.item = inner.item || IsName(lastName(tokens[:i]))
@@ -78,6 +82,20 @@ func (c *cover) hideLiterals(code []byte) {
 			}
 		}
 	}
+}
+
+// isMisquoted reports whether tokens end with quotes that HCL does not have, or with text right after a closing one.
+// Nothing then tells where the value ends.
+func isMisquoted(tokens hclsyntax.Tokens) bool {
+	last := len(tokens) - 1
+	switch tokens[last].Type {
+	case hclsyntax.TokenApostrophe, hclsyntax.TokenBacktick, hclsyntax.TokenInvalid:
+		return true
+	case hclsyntax.TokenIdent:
+		return last > 0 && tokens[last-1].Type == hclsyntax.TokenCQuote &&
+			tokens[last-1].Range.End.Byte == tokens[last].Range.Start.Byte
+	}
+	return false
 }
 
 var bareWord = pattern(`^[^\s,}]+`)
