@@ -71,6 +71,12 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source, access Access) (rootDir s
 	return rootDir, nil
 }
 
+// HasCloned reports whether Fetch has been asked for the repository and the ref of a git source.
+func (f *Fetcher) HasCloned(s Source) bool {
+	_, wanted := f.wanted.Load(withQuery(s.Root, s.Query))
+	return wanted && s.isGit()
+}
+
 func (f *Fetcher) downloadOnce(ctx context.Context, s Source, access Access) (string, error) {
 	s, err := withRegistryHost(s, access)
 	if err != nil {

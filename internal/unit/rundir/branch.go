@@ -10,23 +10,29 @@ import (
 )
 
 // branchHasMoved reports whether a generated unit is about to be planned with an earlier commit of its module's branch.
-// Its stack brings the unit anew each time, and a new unit does not go with an old module.
+// Its stack brings the unit anew each time, and a new unit does not go with an old module. A tag seldom moves, so it is
+// looked up only if the run has been to the server for it anyway, as for the stack.
 func (d *Dir) branchHasMoved(ctx context.Context) bool {
 	u := d.Unit
 	plans := u.Purpose.Command == "plan" || u.Purpose.Command == "apply"
 	_, isLocal := d.Source.LocalDir()
-	if !plans || isLocal || !gitrepo.IsOnBranch(d.Root) || !cache.IsMirror(u.Dir) {
+	fetcher := &u.Session.Fetcher
+	if !plans || isLocal || !gitrepo.IsOnBranch(d.Root) && !fetcher.HasCloned(d.Source) || !cache.IsMirror(u.Dir) {
 		return false
 	}
 	_, named := u.Arguments().Compose(tfargs.Parse(u.Purpose.Args))
 	if d.mayApplyPlan() && (named != "" || u.Purpose.Many || util.IsFile(u.Purpose.PlanFile)) {
 		return false
 	}
-	fetcher, access := &u.Session.Fetcher, u.Access(ctx)
-	held, heldErr := fetcher.Revision(ctx, d.Source, access, d.Root)
+	access := u.Access(ctx)
+	held, err := fetcher.Revision(ctx, d.Source, access, d.Root)
+	if err != nil {
+		// Nothing has been fetched yet.
+		return false
+	}
 	latest, err := fetcher.Revision(ctx, d.Source, access, "")
 	if err != nil {
 		u.Log.Warnf("Going on with the module in the cache, which may be outdated: %v", err)
 	}
-	return err == nil && heldErr == nil && held != latest
+	return err == nil && held != latest
 }
