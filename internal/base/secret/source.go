@@ -47,7 +47,7 @@ func (c *cover) hideLiterals(code []byte) {
 	tokens, _ := hclsyntax.LexConfig(code, "", hcl.InitialPos)
 	for i, token := range tokens {
 		inner := &levels[len(levels)-1]
-		if inner.item && isMisquoted(tokens[:i+1]) {
+		if isMisquoted(tokens[:i+1]) && (inner.item || IsName(lastName(tokens[:i]))) {
 			rest, _, _ := bytes.Cut(code[token.Range.Start.Byte:], []byte("\n"))
 			c.hide(token.Range.Start.Byte, token.Range.Start.Byte+len(rest))
 		}
@@ -84,16 +84,16 @@ func (c *cover) hideLiterals(code []byte) {
 	}
 }
 
-// isMisquoted reports whether tokens end with quotes that HCL does not have, or with text right after a closing one.
-// Nothing then tells where the value ends.
+// isMisquoted reports whether tokens end with quotes that HCL does not have, or with text right after a string or a
+// number. Nothing then tells where the value ends.
 func isMisquoted(tokens hclsyntax.Tokens) bool {
 	last := len(tokens) - 1
 	switch tokens[last].Type {
 	case hclsyntax.TokenApostrophe, hclsyntax.TokenBacktick, hclsyntax.TokenInvalid:
 		return true
-	case hclsyntax.TokenIdent:
-		return last > 0 && tokens[last-1].Type == hclsyntax.TokenCQuote &&
-			tokens[last-1].Range.End.Byte == tokens[last].Range.Start.Byte
+	case hclsyntax.TokenIdent, hclsyntax.TokenNumberLit, hclsyntax.TokenBang, hclsyntax.TokenMinus:
+		return last > 0 && tokens[last-1].Range.End.Byte == tokens[last].Range.Start.Byte &&
+			(tokens[last-1].Type == hclsyntax.TokenCQuote || tokens[last-1].Type == hclsyntax.TokenNumberLit)
 	}
 	return false
 }

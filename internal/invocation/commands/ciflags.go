@@ -22,6 +22,9 @@ func jobFlags(inv *invocation.Invocation) []pipeline.Flag {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(inv.StrictControls))) {
 		all = append(all, pipeline.Flag{Name: "strict-control", Value: name})
 	}
+	if inv.Config != "" {
+		all = append(all, pipeline.Flag{Name: "config", Value: inv.Config})
+	}
 	if inv.Compat != "" {
 		all = append(all, pipeline.Flag{Name: "compat", Value: inv.Compat})
 	}

@@ -50,6 +50,12 @@ func (s *syncer) fetchWithHooks(ctx context.Context) error {
 			return err
 		}
 	}
+	if s.HasMoved {
+		// The modules that it calls may be on that branch too, and an init keeps those that it has.
+		if err := os.RemoveAll(filepath.Join(s.guard.dataDir, "modules")); err != nil {
+			return err
+		}
+	}
 	fetchErr := fmt.Errorf("%s was not fetched", s.Source)
 	fetch := func() error {
 		fetchErr = s.fetch(ctx, isNewVersion)
@@ -65,12 +71,6 @@ func (s *syncer) fetchWithHooks(ctx context.Context) error {
 	}
 	if err := s.takeInHookChanges(ctx); err != nil {
 		return err
-	}
-	if s.HasMoved {
-		// The modules that it calls may be on that branch too, and an init keeps those that it has.
-		if err := os.RemoveAll(filepath.Join(s.guard.dataDir, "modules")); err != nil {
-			return err
-		}
 	}
 	if isNewVersion {
 		if err := askForInit(s.Place.Run); err != nil {

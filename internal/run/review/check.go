@@ -158,9 +158,10 @@ func (a *Applier) stillDiffers(ctx context.Context, ref load.Ref, record *plans.
 		return false, err
 	}
 	planning, _ := planCommand(record.Args, u.Dir, a.Typed)
+	unlike := a.checkIsAlike(ctx, u, record)
 	result, err := runner.Execute(ctx, planning.Without("replace"), command.Options{Quiet: true, Inspect: true})
 	if err != nil || result.Plan == nil || result.Plan.HasChanges() {
 		return true, err
 	}
-	return false, a.checkWasAlike(ctx, u, record)
+	return false, unlike
 }

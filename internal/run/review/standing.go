@@ -64,6 +64,7 @@ func (a *Applier) standingByPlan(
 	ctx context.Context, p Plan, runner *command.Runner, awaits bool,
 ) (stands standing, err error) {
 	runner.Unit.Log.Infof("Planning again, since the state is not the one that was reviewed")
+	unlike := a.checkIsAlike(ctx, runner.Unit.Unit, p.Record)
 	err = a.planAgain(ctx, p, runner, func(again command.Result, _ string) error {
 		switch {
 		case again.MadeOn != nil && *again.MadeOn == *p.Record.MadeOn:
@@ -73,25 +74,22 @@ func (a *Applier) standingByPlan(
 			return NotApplied(p.Task, "its state has changed since the plan, and applying it now might undo later work")
 		case awaits:
 			stands = standing{hasMoved: true, at: again.MadeOn}
+		case unlike != nil:
+			return NotApplied(p.Task, "its state has changed since the plan, and %v", unlike)
+		case len(runner.Unit.HooksToRun("apply").After) > 0:
+			// Nothing tells whether they have succeeded.
+			stands = standing{hasMoved: true, lacksOnlyHooks: true, at: again.MadeOn}
 		default:
-			if err := a.checkWasAlike(ctx, runner.Unit.Unit, p.Record); err != nil {
-				return NotApplied(p.Task, "its state has changed since the plan, and %v", err)
-			}
-			if len(runner.Unit.HooksToRun("apply").After) > 0 {
-				// Nothing tells whether they have succeeded.
-				stands = standing{hasMoved: true, lacksOnlyHooks: true, at: again.MadeOn}
-			} else {
-				stands.isApplied = true
-			}
+			stands.isApplied = true
 		}
 		return nil
 	})
 	return stands, err
 }
 
-// checkWasAlike returns an error if a unit has been planned again with other files or values than were reviewed. That
-// plan may have no changes although the reviewed one was never applied.
-func (a *Applier) checkWasAlike(ctx context.Context, u *load.Unit, record *plans.Record) error {
+// checkIsAlike returns an error if a unit would be planned with other files or values than were reviewed. That plan may
+// have no changes although the reviewed one was never applied. Call it before the plan, whose hooks may write files.
+func (a *Applier) checkIsAlike(ctx context.Context, u *load.Unit, record *plans.Record) error {
 	if record.Basis == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 	}
 	haveOneModule := func(old, moved *tree.Node) bool {
 		was, now := c.moduleOf(ctx, old), c.moduleOf(ctx, moved)
-		return was == now || isRenamedModule(older, was, now, renames)
+		return was == now || was != "" && isRenamedModule(older, was, now, renames)
 	}
 	// Git may pair equal files at random, so a rename that keeps the folder's name counts first.
 	for _, needsSameName := range []bool{true, false} {
@@ -43,20 +44,37 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 						member.MovedTo, member.MovedWith, successor.MovedFrom = successor, old, member
 					}
 				}
-			case !old.IsStack && haveOneModule(old, moved) && (c.moduleOf(ctx, old) != "" || tfcode.IsCodeFile(rename.From)):
+			case !old.IsStack && haveOneModule(old, moved) &&
+				(c.moduleOf(ctx, old) != "" || isRenamedModule(older, from, to, renames)):
 				old.MovedTo, moved.MovedFrom = moved, old
 			}
 		}
 	}
 }
 
-// isRenamedModule reports whether git finds a file with resources or calls renamed from one folder to another. Other
-// files, such as those of versions, are alike in unrelated modules.
+// isRenamedModule reports whether git finds most of a folder's code renamed to another. Only the files with resources or
+// calls count, if there are any, since those of versions and the like are the same in unrelated modules.
 func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename) bool {
-	return slices.ContainsFunc(renames, func(rename gitrepo.Rename) bool {
-		return path.Dir(rename.From) == from && path.Dir(rename.To) == to && tfcode.IsCodeFile(rename.From) &&
-			tfcode.MakesResources(util.Abs(older.dir, rename.From))
-	})
+	entries, _ := os.ReadDir(util.Abs(older.dir, from)) // A module that is not local has none.
+	var code, making []string
+	for _, entry := range entries {
+		if file := path.Join(from, entry.Name()); tfcode.IsCodeFile(file) {
+			code = append(code, file)
+			if tfcode.MakesResources(util.Abs(older.dir, file)) {
+				making = append(making, file)
+			}
+		}
+	}
+	if making != nil {
+		code = making
+	}
+	renamed := 0
+	for _, rename := range renames {
+		if path.Dir(rename.To) == to && slices.Contains(code, rename.From) {
+			renamed++
+		}
+	}
+	return 2*renamed > len(code)
 }
 
 // moduleOf names a unit's module in a way that holds in any checkout and version. It is "" without a source.

@@ -65,15 +65,19 @@ func BasisOf(ctx context.Context, u *load.Unit, plan tfargs.Command) (*Basis, er
 // chosenFiles names the setting that has chosenVarFiles. The records of the first release lack it.
 const chosenFiles = "the choice of variable files"
 
-// chosenVarFiles returns the files in a unit's folder that extra_arguments name for a plan. The basis has all files of
-// that folder, and of others only those that are named.
+// chosenVarFiles returns the files in the folders of a unit and its modules that extra_arguments give a plan. The basis
+// has all files of those folders, and of others only those that are named.
 func chosenVarFiles(u *load.Unit) []string {
-	arguments := u.Arguments()
+	arguments, dirs := u.Arguments(), append([]string{u.Dir}, OfCode(u).Dirs...)
 	arguments.Blocks = arguments.For("plan")
+	isMissing := func(file string) bool { return !util.IsFile(util.Abs(u.Dir, file)) }
+	for i, block := range arguments.Blocks {
+		arguments.Blocks[i].OptionalVarFiles = slices.DeleteFunc(slices.Clone(block.OptionalVarFiles), isMissing)
+	}
 	var names []string
 	for _, file := range arguments.VarFiles(u.Dir) {
-		if util.Within(u.Dir, file) {
-			names = append(names, util.Rel(u.Dir, file))
+		if i := slices.IndexFunc(dirs, func(dir string) bool { return util.Within(dir, file) }); i >= 0 {
+			names = append(names, util.Rel(dirs[i], file))
 		}
 	}
 	return names
