@@ -56,7 +56,8 @@ func (p partialPrinter) body(text *strings.Builder, body *hclsyntax.Body) {
 		return cmp.Compare(a.SrcRange.Start.Byte, b.SrcRange.Start.Byte)
 	}) {
 		if attribute.Name == "config_path" && !p.member.IsStack && !p.isLate(attribute.Expr) {
-			fmt.Fprintf(text, "%s = %s\n", attribute.Name, p.evaluated(attribute.Expr, p.fromUnit))
+			path := p.evaluated(attribute.Expr, func(value cty.Value) string { return literal(p.fromUnit(value)) })
+			fmt.Fprintf(text, "%s = %s\n", attribute.Name, path)
 		} else {
 			fmt.Fprintf(text, "%s = %s\n", attribute.Name, p.print(attribute.Expr))
 		}
@@ -144,34 +145,51 @@ func (p partialPrinter) value(expr hclsyntax.Expression) cty.Value {
 }
 
 // literal returns an expression for a value. A set stays one, since a for expression gives its items other keys.
-func literal(value cty.Value) string {
-	holdsSet := false
+func literal(value cty.Value) string { return typedLiteral(value, cty.Type.IsSetType) }
+
+// typedLiteral is literal for the types of collections that are to stay what they are.
+func typedLiteral(value cty.Value, keeps func(cty.Type) bool) string {
+	holdsKept := false
 	for _, part := range cty.DeepValues(value) {
-		holdsSet = holdsSet || part.Type().IsSetType() && !part.IsNull()
+		holdsKept = holdsKept || keeps(part.Type()) && !part.IsNull()
 	}
-	if !holdsSet {
+	if !holdsKept {
 		return string(hclwrite.Format(schema.Literal(value).Bytes()))
 	}
 	var items []string
 	for key, item := range value.Elements() {
 		if schema.IsMapping(value) {
-			items = append(items, literal(key)+" = "+literal(item))
+			items = append(items, literal(key)+" = "+typedLiteral(item, keeps))
 		} else {
-			items = append(items, literal(item))
+			items = append(items, typedLiteral(item, keeps))
 		}
 	}
-	switch text := strings.Join(items, ", "); {
-	case schema.IsMapping(value):
-		return "{" + text + "}"
-	case value.Type().IsSetType():
-		return "toset([" + text + "])"
+	text := "[" + strings.Join(items, ", ") + "]"
+	if schema.IsMapping(value) {
+		text = "{" + strings.Join(items, ", ") + "}"
+	}
+	switch kind := value.Type(); {
+	case !keeps(kind):
+		return text
+	case kind.IsSetType():
+		return "toset(" + text + ")"
+	case kind.IsMapType():
+		return "tomap(" + text + ")"
 	default:
-		return "[" + text + "]"
+		return "tolist(" + text + ")"
 	}
 }
 
-// evaluated prints the value of an expression that is not late, as adjust gives it.
-func (p partialPrinter) evaluated(expr hclsyntax.Expression, adjust func(cty.Value) cty.Value) string {
+// compared prints one side of == or !=, which tell a list from a tuple, and a map from an object.
+func (p partialPrinter) compared(expr hclsyntax.Expression) string {
+	if p.isLate(expr) {
+		return p.operand(expr)
+	}
+	return p.evaluated(expr, func(value cty.Value) string { return typedLiteral(value, cty.Type.IsCollectionType) })
+}
+
+// evaluated prints the value of an expression that is not late, as show gives it.
+func (p partialPrinter) evaluated(expr hclsyntax.Expression, show func(cty.Value) string) string {
 	before := len(p.diags)
 	value := p.value(expr)
 	if p.tried && len(p.diags) > before {
@@ -180,12 +198,12 @@ func (p partialPrinter) evaluated(expr hclsyntax.Expression, adjust func(cty.Val
 		// This fails too, with the reason, should the unit come to need it.
 		return "tobool(" + literal(cty.StringVal(reason)) + ")"
 	}
-	return literal(adjust(value))
+	return show(value)
 }
 
 func (p partialPrinter) print(expr hclsyntax.Expression) string {
 	if !p.isLate(expr) {
-		return p.evaluated(expr, func(value cty.Value) cty.Value { return value })
+		return p.evaluated(expr, literal)
 	}
 	switch e := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
@@ -201,6 +219,9 @@ func (p partialPrinter) print(expr hclsyntax.Expression) string {
 	case *hclsyntax.UnaryOpExpr:
 		return operator(e.Op) + p.operand(e.Val)
 	case *hclsyntax.BinaryOpExpr:
+		if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
+			return p.compared(e.LHS) + " " + operator(e.Op) + " " + p.compared(e.RHS)
+		}
 		return p.operand(e.LHS) + " " + operator(e.Op) + " " + p.operand(e.RHS)
 	case *hclsyntax.ConditionalExpr:
 		// As in any conditional, an error in an arm matters only if that arm is taken.
