@@ -120,7 +120,7 @@ func (v Verdict) Compare(ctx context.Context, u *load.Unit, typed tfargs.Command
 	receipt := v.Receipt
 	entries, err := manifest.Take(ctx, u, typed)
 	if err == nil {
-		err = addVersions(ctx, u, entries, !u.Session.Settings.Source.Update)
+		err = addVersions(ctx, u, entries, !u.Session.Settings.Source.Update && !cache.IsMirror(u.Dir))
 	}
 	if err != nil && receipt.NeverSkipped == "" {
 		return faulty("what it is made from cannot be told", err)
@@ -140,7 +140,8 @@ func (v Verdict) Compare(ctx context.Context, u *load.Unit, typed tfargs.Command
 	return v
 }
 
-// addVersions adds the binary and what a remote source leads to. A cache that has the source may answer for that.
+// addVersions adds the binary and what a remote source leads to. A cache that has the source may answer for that,
+// but not before a generated unit has followed its ref.
 func addVersions(ctx context.Context, u *load.Unit, entries manifest.Entries, trustsCache bool) error {
 	binary, err := u.Binary().Version(ctx)
 	if err != nil {

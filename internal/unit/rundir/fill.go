@@ -111,7 +111,7 @@ func (f *Filler) fill(ctx context.Context, u *load.Ready, runsTerraform bool) (*
 	if u.Purpose.IsAhead() && (len(u.History().Formers()) > 0 || d.generatesOutsideCache()) {
 		return nil, load.ErrWaitsForTurn
 	}
-	how := filling{update: f.claimUpdate(d), hasMoved: d.branchHasMoved(ctx), mayWait: true}
+	how := filling{update: f.claimUpdate(d), hasMoved: d.refHasMoved(ctx), mayWait: true}
 	if err = d.refill(ctx, how); errors.Is(err, cache.ErrInUse) {
 		how.replaces, how.mayWait = true, false
 		err = d.refill(ctx, how)
