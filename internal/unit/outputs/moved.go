@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 )
@@ -32,6 +33,9 @@ func (r *Reader) LeftBehind(ctx context.Context, old, successor load.Ref, purpos
 func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
 	for _, file := range cache.Earlier(ref.File) {
 		old := load.RefOf(file)
+		if err := r.checkSelection(ctx, old, ref, purpose); err != nil {
+			return steps.Final(err)
+		}
 		if problem := r.LeftBehind(ctx, old, ref, purpose); problem != "" {
 			return steps.Final(fmt.Errorf("the block of %s has the path %s now, and %s; run `terragrunt backend migrate "+
 				"%[1]s %[2]s`, or to replace the unit on purpose, destroy the old one first, or delete its folder if it "+
@@ -39,6 +43,21 @@ func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose lo
 		}
 	}
 	return nil
+}
+
+// checkSelection refuses a unit that has no workspace selected, while its earlier folder has another than default.
+func (r *Reader) checkSelection(ctx context.Context, old, ref load.Ref, purpose load.Purpose) error {
+	was, now := r.Session.Survey(ctx, old, purpose), r.Session.Survey(ctx, ref, purpose)
+	if was == nil || now == nil || now.Arguments().Env("apply")["TF_WORKSPACE"] != "" || len(now.WorkspaceHooks()) > 0 {
+		return nil
+	}
+	selected := datadir.Selected(was.Arguments().DataDir("apply"))
+	if selected == "default" || datadir.HasSelection(now.Arguments().DataDir("apply")) {
+		return nil
+	}
+	return fmt.Errorf("the block of %s has the path %s now, and had the workspace %s selected; say which one it uses "+
+		"with `terragrunt run -- workspace select -or-create NAME` in the new folder, or delete the old one",
+		old.Dir, ref.Dir, selected)
 }
 
 // DoubtEmpty gives a check that has to pass before a dependent takes a unit's empty state for that of a new unit.

@@ -1,14 +1,18 @@
 package outputs
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terragrunt/terragrunt/internal/base/fsread"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
+	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -17,6 +21,9 @@ import (
 func (r *Reader) stackOutputs(ctx context.Context, dependent *load.Unit, file string) (eval.Outputs, error) {
 	stack, err := r.Session.Stack(ctx, load.RefOf(file), dependent.Purpose)
 	if err != nil {
+		return eval.Outputs{}, err
+	}
+	if err := r.checkNested(stack, filepath.Dir(file)); err != nil {
 		return eval.Outputs{}, err
 	}
 	units, err := r.outputsOfKind(ctx, dependent, stack, "unit")
@@ -36,6 +43,23 @@ func (r *Reader) stackOutputs(ctx context.Context, dependent *load.Unit, file st
 		}
 	}
 	return grouped(units), nil
+}
+
+// checkNested refuses a nested stack whose file is no longer that of its local template, as after a pull. The outputs
+// would lack the units that have been added.
+func (r *Reader) checkNested(stack eval.Stack, dir string) error {
+	for _, member := range stack.Members {
+		if !member.IsStack || member.FromOrigin {
+			continue
+		}
+		template := util.Abs(dir, source.Remap(member.Source, r.Session.Settings.Source.Map, dir))
+		wanted, templateErr := fsread.File(filepath.Join(template, eval.StackFile))
+		if have, err := fsread.File(member.File()); templateErr == nil && err == nil && !bytes.Equal(have, wanted) {
+			return fmt.Errorf("%s: the template of stack %s has changed since %s was generated; run `terragrunt stack "+
+				"generate`", member.At, eval.Quoted(member.Label), member.Dir)
+		}
+	}
+	return nil
 }
 
 // outputsOfKind returns the outputs of a stack file's unit or stack blocks, by label.
