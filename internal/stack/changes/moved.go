@@ -52,8 +52,8 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 	}
 }
 
-// isRenamedModule reports whether git finds most of a folder's code renamed to another. Only the files with resources or
-// calls count, if there are any, since those of versions and the like are the same in unrelated modules.
+// isRenamedModule reports whether git finds most of a folder's code renamed to another. Only the files with resources
+// or calls count, if there are any, since those of versions and the like are the same in unrelated modules.
 func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename) bool {
 	entries, _ := os.ReadDir(util.Abs(older.dir, from)) // A module that is not local has none.
 	var code, making []string
