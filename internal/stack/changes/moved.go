@@ -26,7 +26,7 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 	}
 	haveOneModule := func(old, moved *tree.Node) bool {
 		was, now := c.moduleOf(ctx, old), c.moduleOf(ctx, moved)
-		return was == now || was != "" && isRenamedModule(older, was, now, renames)
+		return was == now || was != "" && renamedShare(older, was, now, renames) > 0.5
 	}
 	// Git may pair equal files at random, so a rename that keeps the folder's name counts first.
 	for _, needsSameName := range []bool{true, false} {
@@ -45,16 +45,16 @@ func (c *comparison) addMoves(ctx context.Context, older *checkout, renames []gi
 					}
 				}
 			case !old.IsStack && haveOneModule(old, moved) &&
-				(c.moduleOf(ctx, old) != "" || isRenamedModule(older, from, to, renames)):
+				(c.moduleOf(ctx, old) != "" || renamedShare(older, from, to, renames) > 0):
 				old.MovedTo, moved.MovedFrom = moved, old
 			}
 		}
 	}
 }
 
-// isRenamedModule reports whether git finds most of a folder's code renamed to another. Only the files with resources
-// or calls count, if there are any, since those of versions and the like are the same in unrelated modules.
-func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename) bool {
+// renamedShare returns how much of a folder's code git finds renamed to another, from 0 to 1. Only the files with
+// resources or calls count, if there are any, since those of versions and the like are the same in unrelated modules.
+func renamedShare(older *checkout, from, to string, renames []gitrepo.Rename) float64 {
 	entries, _ := os.ReadDir(util.Abs(older.dir, from)) // A module that is not local has none.
 	var code, making []string
 	for _, entry := range entries {
@@ -74,7 +74,7 @@ func isRenamedModule(older *checkout, from, to string, renames []gitrepo.Rename)
 			renamed++
 		}
 	}
-	return 2*renamed > len(code)
+	return float64(renamed) / float64(max(1, len(code)))
 }
 
 // moduleOf names a unit's module in a way that holds in any checkout and version. It is "" without a source.

@@ -5,6 +5,7 @@ package datadir
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -41,9 +42,9 @@ func Selected(dir string) string {
 	return cmp.Or(strings.TrimSpace(read(dir, selectionFile)), "default")
 }
 
-// Select selects a workspace in a folder.
+// Select selects a workspace in a folder that exists. The file may be a link to the selection of another.
 func Select(dir, workspace string) error {
-	return util.WriteFile(filepath.Join(dir, selectionFile), []byte(workspace), 0o644)
+	return os.WriteFile(filepath.Join(dir, selectionFile), []byte(workspace), 0o644)
 }
 
 // HasSelection reports whether a workspace has ever been selected in a folder.
@@ -63,6 +64,10 @@ func LaterSelection(dir string) string { return read(dir, cache.LaterSelectionNa
 // NoteSelection says that the selection in dir is later than those in the unit's former data folders.
 func NoteSelection(dir string, formers []string) error {
 	err := remove(dir, cache.LaterSelectionName)
+	if util.IsDir(dir) && !HasSelection(dir) && !fsread.IsLink(filepath.Join(dir, selectionFile)) {
+		// Terraform writes nothing when it is asked for default, which it is in already.
+		err = errors.Join(err, Select(dir, "default"))
+	}
 	for _, former := range formers {
 		if former != dir {
 			note := filepath.Join(former, cache.LaterSelectionName)

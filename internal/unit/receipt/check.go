@@ -16,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
+	"github.com/terragrunt/terragrunt/internal/unit/rundir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/remote"
@@ -120,7 +121,7 @@ func (v Verdict) Compare(ctx context.Context, u *load.Unit, typed tfargs.Command
 	receipt := v.Receipt
 	entries, err := manifest.Take(ctx, u, typed)
 	if err == nil {
-		err = addVersions(ctx, u, entries, !u.Session.Settings.Source.Update && !cache.IsMirror(u.Dir))
+		err = addVersions(ctx, u, entries, !u.Session.Settings.Source.Update && !rundir.FollowsRef(u, u.Located()))
 	}
 	if err != nil && receipt.NeverSkipped == "" {
 		return faulty("what it is made from cannot be told", err)

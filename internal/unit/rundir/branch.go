@@ -6,34 +6,47 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
+	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
 
 // This file has a generated unit follow the ref of its module. Its stack brings the unit anew each time, and a new unit
 // does not go with an old module.
 
-// followsRef reports whether the command is one for which the cache has to hold what a fresh one would. A plan that was
-// made in this cache keeps the files that it was made from.
-func (d *Dir) followsRef() bool {
+// FollowsRef reports whether a unit's cache does. A tag seldom moves, so it is followed only if the run has cloned a
+// repository anyway, as for the stack.
+func FollowsRef(u *load.Unit, place *load.Place) bool {
+	_, isLocal := place.Source.LocalDir()
+	return !isLocal && (gitrepo.IsOnBranch(place.Root) || u.Session.Fetcher.HasCloned()) && cache.IsMirror(u.Dir) &&
+		util.IsDir(filepath.Join(place.Root, ".git"))
+}
+
+// needsLatest reports whether the command needs the cache to hold what a fresh one would. A plan that was made
+// in this cache keeps the files that it was made from.
+func (d *Dir) needsLatest() bool {
 	switch d.Unit.Purpose.Command {
 	case "plan":
 		return true
 	case "apply":
-		return !d.usesLastPlan()
+		arguments := d.Unit.Arguments()
+		_, plan := arguments.Compose(tfargs.Parse(d.Unit.Purpose.Args))
+		return !d.usesLastPlan() && (plan == "" || !arguments.IsLastPlan(plan) && !d.holdsOwnPlan(plan))
 	case "init":
 		return !d.Unit.Arguments().HasPlanToApply()
 	}
 	return false
 }
 
-// refHasMoved reports whether the cache is to be fetched again, as its branch or tag has another commit now. A tag
-// seldom moves, so it is looked up only if the run has cloned a repository anyway, as for the stack.
+// holdsOwnPlan reports whether a plan lies in the cache, and is no copy of one in the unit's folder.
+func (d *Dir) holdsOwnPlan(plan string) bool {
+	return util.Within(d.Root, plan) && util.IsFile(plan) && !util.IsFile(util.Abs(d.Unit.Dir, util.Rel(d.Run, plan)))
+}
+
+// refHasMoved reports whether the cache is to be fetched again, as its branch or tag has another commit now.
 func (d *Dir) refHasMoved(ctx context.Context) bool {
-	u := d.Unit
-	_, isLocal := d.Source.LocalDir()
-	fetcher := &u.Session.Fetcher
-	if isLocal || !gitrepo.IsOnBranch(d.Root) && !fetcher.HasCloned() || !cache.IsMirror(u.Dir) ||
-		!util.IsDir(filepath.Join(d.Root, ".git")) || !d.followsRef() {
+	u, fetcher := d.Unit, &d.Unit.Session.Fetcher
+	if !FollowsRef(u.Unit, d.Place) || !d.needsLatest() {
 		return false
 	}
 	access := u.Access(ctx)
