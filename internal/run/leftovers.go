@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
@@ -37,16 +38,22 @@ func (c stateChecks) checkLeftovers(ctx context.Context, units *schedule.Schedul
 	return nil
 }
 
-// CheckLeftover refuses such a unit for a command that deletes its state.
-func (s *Session) CheckLeftover(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
+// LeftoverCheck returns what refuses such a unit for a command that deletes its state. That is safe for concurrent use,
+// and searches the repository once for all units.
+func (s *Session) LeftoverCheck(purpose load.Purpose) func(context.Context, load.Ref) error {
 	c := stateChecks{
 		tree: s.Tree(purpose), outputs: s.Outputs, members: generate.NewMembers(s, s.Log, purpose), purpose: purpose,
 		jobs: &jobs{typed: tfargs.Parse([]string{"apply"})}, generated: &util.Memo[string, map[string][]string]{},
 	}
-	if s.Settings.State.AllowShared || c.members.Check(ctx, ref.File) == nil {
-		return nil
+	var searching sync.Mutex
+	return func(ctx context.Context, ref load.Ref) error {
+		if s.Settings.State.AllowShared || c.members.Check(ctx, ref.File) == nil {
+			return nil
+		}
+		searching.Lock()
+		defer searching.Unlock()
+		return c.checkHasNoHeir(ctx, &tree.Node{Ref: ref})
 	}
-	return c.checkHasNoHeir(ctx, &tree.Node{Ref: ref})
 }
 
 // checkHasNoHeir returns an error if another unit has the state of one that has left its stack.

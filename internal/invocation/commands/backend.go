@@ -74,11 +74,12 @@ func (o *backendOptions) delete(ctx context.Context, a *app) error {
 			return err
 		}
 	}
+	checkLeftover := a.session.LeftoverCheck(a.purpose(eval.FetchOutputs))
 	return a.eachBucket(ctx, func(u *load.Unit, store remote.Backend) error {
 		if err := unitstate.CheckIsOwnState(ctx, u); err != nil {
 			return err
 		}
-		if err := a.session.CheckLeftover(ctx, u.Ref, u.Purpose); err != nil {
+		if err := checkLeftover(ctx, u.Ref); err != nil {
 			return err
 		}
 		if err := o.checkRecoverable(ctx, store); err != nil {
