@@ -85,28 +85,37 @@ func (c stateChecks) spareStatesInUse(ctx context.Context, tasks []*schedule.Tas
 		if !t.Removed || t.Row.Result != "" {
 			continue
 		}
-		remaining, user := c.queue.Tree.Remaining(t.Node), t.MovedTo
-		tree.Each(remaining, func(_ int, node *tree.Node) { locate(node) })
-		sharesState := func(node *tree.Node) bool { return locate(node) != "" && locate(node) == locate(t.Node) }
-		var name string
-		if i := slices.IndexFunc(remaining, sharesState); i >= 0 {
-			name = remaining[i].Name()
-		} else if user != nil && c.haveOneState(ctx, t.Node, user) {
-			name = user.Name()
-		} else {
-			top := c.tree.Place().Top
-			dir, err := c.userOnceGenerated(ctx, top, locate(t.Node), util.Abs(top, t.Name()))
-			if err != nil {
-				return err
-			} else if dir == "" {
-				continue
-			}
-			name = util.Rel(top, dir)
+		user, err := c.presentUser(ctx, t.Node, locate)
+		if err != nil {
+			return err
 		}
-		c.tree.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), name)
-		t.End(report.Excluded, "")
+		if user != "" {
+			c.tree.Log.Warnf("%s was removed, and is not destroyed, since %s now has its state", t.Name(), user)
+			t.End(report.Excluded, "")
+		}
 	}
 	return nil
+}
+
+// presentUser returns the name of the unit that now has a removed one's state, or "". locate is locationOf, remembered.
+func (c stateChecks) presentUser(
+	ctx context.Context, removed *tree.Node, locate func(*tree.Node) string,
+) (string, error) {
+	remaining := c.queue.Tree.Remaining(removed)
+	tree.Each(remaining, func(_ int, node *tree.Node) { locate(node) })
+	sharesState := func(node *tree.Node) bool { return locate(node) != "" && locate(node) == locate(removed) }
+	if i := slices.IndexFunc(remaining, sharesState); i >= 0 {
+		return remaining[i].Name(), nil
+	}
+	if removed.MovedTo != nil && c.haveOneState(ctx, removed, removed.MovedTo) {
+		return removed.MovedTo.Name(), nil
+	}
+	top := c.tree.Place().Top
+	dir, err := c.userOnceGenerated(ctx, top, locate(removed), util.Abs(top, removed.Name()))
+	if dir == "" {
+		return "", err
+	}
+	return util.Rel(top, dir), nil
 }
 
 // locationOf returns "" if the place of a unit's state cannot be told before its turn.

@@ -68,14 +68,19 @@ const chosenFiles = "the choice of variable files"
 // chosenVarFiles returns the files in the folders of a unit and its modules that extra_arguments give a plan. The basis
 // has all files of those folders, and of others only those that are named.
 func chosenVarFiles(u *load.Unit) []string {
-	arguments, dirs := u.Arguments(), append([]string{u.Dir}, OfCode(u).Dirs...)
+	arguments := u.Arguments()
 	arguments.Blocks = arguments.For("plan")
 	isMissing := func(file string) bool { return !util.IsFile(util.Abs(u.Dir, file)) }
 	for i, block := range arguments.Blocks {
 		arguments.Blocks[i].OptionalVarFiles = slices.DeleteFunc(slices.Clone(block.OptionalVarFiles), isMissing)
 	}
+	files := arguments.VarFiles(u.Dir)
+	if len(files) == 0 {
+		return nil
+	}
 	var names []string
-	for _, file := range arguments.VarFiles(u.Dir) {
+	dirs := append([]string{u.Dir}, OfCode(u).Dirs...)
+	for _, file := range files {
 		if i := slices.IndexFunc(dirs, func(dir string) bool { return util.Within(dir, file) }); i >= 0 {
 			names = append(names, util.Rel(dirs[i], file))
 		}
