@@ -16,6 +16,9 @@ import (
 // ErrUnknown says that a value is not known yet. What was known of it has been stored.
 var ErrUnknown = errors.New("the value is not known yet")
 
+// primitiveKinds cannot tell an unset field from "", false or 0.
+var primitiveKinds = []reflect.Kind{reflect.String, reflect.Bool, reflect.Int}
+
 // Assign stores an unmarked value in this field of the struct owner, converting it as HCL does. Null leaves the field
 // unset.
 func (f *Field) Assign(owner reflect.Value, value cty.Value) error {
@@ -26,7 +29,7 @@ func (f *Field) Assign(owner reflect.Value, value cty.Value) error {
 			*whole = value
 		}
 		return ErrUnknown
-	case value.IsNull() && f.Required && target.Kind() == reflect.String:
+	case value.IsNull() && f.Required && slices.Contains(primitiveKinds, target.Kind()):
 		return errors.New("it must not be null")
 	case value.IsNull():
 		return nil
