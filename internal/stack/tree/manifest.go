@@ -48,7 +48,7 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 		u.NoteUnevaluatedReads()
 		m, files = manifest.ForSelection(u), u.Files()
 		m.Files = append(m.Files, manifest.NamedByCommands(u.Reads())...)
-		m.Files = append(m.Files, manifest.GivenVarFiles(u)...)
+		m.Files = append(m.Files, manifest.GivenFiles(u)...)
 		if binary := u.Config.TerraformBinary; strings.ContainsAny(binary, `/\`) {
 			m.Files = append(m.Files, util.Abs(u.Dir, binary))
 		}

@@ -84,11 +84,13 @@ func varFilesIn(u *load.Unit, dirs []string) []string {
 	return files
 }
 
-// GivenVarFiles returns the files of variables that the command line and TF_CLI_ARGS give a unit's plan or apply.
-func GivenVarFiles(u *load.Unit) []string {
+// GivenFiles returns the files of variables and backend settings that the command line and TF_CLI_ARGS give a unit's
+// init, plan or apply.
+func GivenFiles(u *load.Unit) []string {
 	var files []string
 	for _, file := range slices.Concat(tfargs.Parse(u.Purpose.Args).Values("var-file"),
-		tfargs.FromEnv(u.BaseEnv, "plan").Values("var-file"), tfargs.FromEnv(u.BaseEnv, "apply").Values("var-file")) {
+		tfargs.FromEnv(u.BaseEnv, "plan").Values("var-file"), tfargs.FromEnv(u.BaseEnv, "apply").Values("var-file"),
+		tfargs.FromEnv(u.BaseEnv, "init").Values("backend-config")) {
 		files = append(files, util.Abs(u.Dir, file))
 	}
 	return files
