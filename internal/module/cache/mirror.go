@@ -33,7 +33,10 @@ func Mirror(ctx context.Context, log Logger, block Block, from, to string, gener
 
 	recordPath := filepath.Join(to, mirrorRecordName)
 	saved := loadRecord(recordPath)
-	current := record{Generated: generated, Stack: util.Rel(to, block.Stack), Block: block.Name}
+	current := record{
+		Generated: generated, Stack: util.Rel(to, block.Stack), Block: block.Name, StackFiles: block.MadeFrom.from(to),
+		Downloaded: block.IsDownload || IsFromDownload(filepath.Dir(block.Stack)),
+	}
 	choose := allBut(func(name string) bool { return path.Base(name) == dataDirName })
 	lister := scanner{choose: choose, skip: []string{realTo}, known: saved.Module, log: log}
 	if current.Module, err = lister.scan(ctx, from); err != nil {
@@ -87,6 +90,8 @@ type Block struct {
 	IsDownload bool
 	// Siblings are the folders of all blocks of the stack file.
 	Siblings []string
+	// MadeFrom has the files that the stack was evaluated from.
+	MadeFrom StackFiles
 }
 
 // Mirrored is a folder that Mirror has filled.
@@ -131,4 +136,9 @@ func (m *Mirrors) Of(file string) []Mirrored {
 // IsMirror reports whether Mirror, or a release of Terragrunt, has filled a folder for a stack.
 func IsMirror(dir string) bool {
 	return util.IsFile(filepath.Join(dir, mirrorRecordName)) || util.IsFile(filepath.Join(dir, stackManifestName))
+}
+
+// IsFromDownload reports whether Mirror has filled a folder from a download, or for a stack that came from one.
+func IsFromDownload(dir string) bool {
+	return loadRecord(filepath.Join(dir, mirrorRecordName)).Downloaded
 }

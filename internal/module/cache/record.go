@@ -85,6 +85,10 @@ type record struct {
 	Stack string
 	// Block tells the block in that file from the others. The first release left it empty.
 	Block string
+	// Downloaded says that the source of that block, or of a stack around it, is no local folder.
+	Downloaded bool
+	// StackFiles has the files that the block was evaluated from, by their paths from the copy's folder.
+	StackFiles map[string]digest
 }
 
 // loadRecord returns the zero record if path holds none that this release can read.
@@ -147,7 +151,8 @@ func (r record) saveOver(old record, path string) error {
 			same(now.Content, before.Content)
 	}
 	if old.exists() && r.Version == old.Version && slices.Equal(r.Generated, old.Generated) && r.Archive == old.Archive &&
-		r.Stack == old.Stack &&
+		r.Stack == old.Stack && r.Block == old.Block && r.Downloaded == old.Downloaded &&
+		maps.Equal(r.StackFiles, old.StackFiles) &&
 		maps.EqualFunc(r.Module, old.Module, sameNode) && maps.EqualFunc(r.Unit, old.Unit, sameNode) &&
 		maps.EqualFunc(r.Copies, old.Copies, sameCopy) && restamped <= fewFiles {
 		return nil

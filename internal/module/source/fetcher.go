@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/terragrunt/terragrunt/internal/base/digest"
@@ -39,7 +38,6 @@ type Fetcher struct {
 	commits util.Memo[string, string]
 	// wanted has the key of each download that was asked for without OnlyFixed, and branches those that it has dropped.
 	wanted, branches sync.Map
-	hasCloned        atomic.Bool
 	// releases has the release of each download from a registry, by its folder.
 	releases sync.Map
 	// patience is usualPatience if zero.
@@ -55,7 +53,6 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source, access Access) (rootDir s
 		if !access.OnlyFixed {
 			download = f.downloadOnce
 			f.wanted.Store(withQuery(s.Root, s.Query), true)
-			f.hasCloned.CompareAndSwap(false, s.isGit())
 		}
 		if rootDir, err = download(ctx, s, access); err != nil {
 			return "", secret.Error(fmt.Errorf("fetching %s: %w", s, err), withQuery(s.Root, s.Query))
@@ -73,9 +70,6 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source, access Access) (rootDir s
 	}
 	return rootDir, nil
 }
-
-// HasCloned reports whether Fetch has been asked for any git repository.
-func (f *Fetcher) HasCloned() bool { return f.hasCloned.Load() }
 
 func (f *Fetcher) downloadOnce(ctx context.Context, s Source, access Access) (string, error) {
 	s, err := withRegistryHost(s, access)

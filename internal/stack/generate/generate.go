@@ -194,16 +194,19 @@ func (g *generation) generate(ctx context.Context, file string) error {
 	}
 	g.Log.For(dir).Debugf("Generating %d units and stacks", len(stack.Members))
 	failures := make([]error, len(stack.Members))
-	var siblings []string
+	block := cache.Block{
+		Stack: file, KeepsBuilds: g.ForSavedPlans,
+		MadeFrom: cache.ReadStackFiles(slices.Concat([]string{file}, stack.Reads.Marked, stack.Reads.Other)),
+	}
 	for _, member := range stack.Members {
-		siblings = append(siblings, member.Dir)
+		block.Siblings = append(block.Siblings, member.Dir)
 	}
 	var copies errgroup.Group
 	copies.SetLimit(g.Parallelism)
 	for i, member := range stack.Members {
 		g.declared[member.Dir], g.depths[member.Dir] = true, g.depths[dir]+1
 		copies.Go(func() error {
-			if err := g.write(ctx, member, file, siblings); err != nil {
+			if err := g.write(ctx, member, block); err != nil {
 				failures[i] = fmt.Errorf("%s: %s %s: %w", member.At, member.Kind(), eval.Quoted(member.Label), err)
 			}
 			return nil
@@ -212,10 +215,11 @@ func (g *generation) generate(ctx context.Context, file string) error {
 	return errors.Join(copies.Wait(), errors.Join(failures...))
 }
 
-func (g *generation) write(ctx context.Context, member *eval.Member, stack string, siblings []string) (err error) {
+// write generates a member. block has what all members of its stack have in common.
+func (g *generation) write(ctx context.Context, member *eval.Member, block cache.Block) (err error) {
 	ctx, span := telemetry.Start(ctx, "stack_generate_unit", telemetry.Text("unit_path", member.Dir))
 	defer span.End(&err)
-	address, err := SourceOf(member, filepath.Dir(stack), g.SourceMap)
+	address, err := SourceOf(member, filepath.Dir(block.Stack), g.SourceMap)
 	if err != nil {
 		return err
 	}
@@ -232,10 +236,7 @@ func (g *generation) write(ctx context.Context, member *eval.Member, stack strin
 		return err
 	}
 	names := slices.Sorted(maps.Keys(files))
-	block := cache.Block{
-		Stack: stack, Name: blockName(member), KeepsBuilds: g.ForSavedPlans, IsDownload: address.LocalModuleDir() == "",
-		Siblings: siblings,
-	}
+	block.Name, block.IsDownload = blockName(member), address.LocalModuleDir() == ""
 	if err := cache.Mirror(ctx, g.Log, block, from, member.Dir, names...); err != nil {
 		return err
 	}

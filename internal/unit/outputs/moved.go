@@ -63,11 +63,18 @@ func (r *Reader) checkSelection(ctx context.Context, old, ref load.Ref, purpose 
 // DoubtEmpty gives a check that has to pass before a dependent takes a unit's empty state for that of a new unit.
 func (r *Reader) DoubtEmpty(file string, check func() error) { r.doubts.Store(file, check) }
 
-// checkEmpty returns an error if a dependency's state may be empty only because the unit has a new folder.
+// checkEmpty returns an error if a dependency's state may be empty only because the unit has a new folder, or is
+// older than its stack.
 func (r *Reader) checkEmpty(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
 	if check, found := r.doubts.Load(ref.File); found {
 		if err := check.(func() error)(); err != nil {
 			return steps.Final(err)
+		}
+	}
+	if purpose.ChangesState() {
+		if file := cache.ChangedSinceGenerated(ref.Dir); file != "" {
+			return steps.Final(fmt.Errorf("%s has no outputs, but was generated before %s changed, and may have another "+
+				"state by now; run `terragrunt stack generate`", ref.Dir, file))
 		}
 	}
 	return r.CheckEarlierPaths(ctx, ref, purpose)

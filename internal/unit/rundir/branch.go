@@ -14,12 +14,12 @@ import (
 // This file has a generated unit follow the ref of its module. Its stack brings the unit anew each time, and a new unit
 // does not go with an old module.
 
-// FollowsRef reports whether a unit's cache does. A tag seldom moves, so it is followed only if the run has cloned a
-// repository anyway, as for the stack.
+// FollowsRef reports whether a unit's cache does. A tag seldom moves, so it is followed only if the unit's template
+// is a download, which may have moved with it.
 func FollowsRef(u *load.Unit, place *load.Place) bool {
 	_, isLocal := place.Source.LocalDir()
-	return !isLocal && (gitrepo.IsOnBranch(place.Root) || u.Session.Fetcher.HasCloned()) && cache.IsMirror(u.Dir) &&
-		util.IsDir(filepath.Join(place.Root, ".git"))
+	return !isLocal && cache.IsMirror(u.Dir) && util.IsDir(filepath.Join(place.Root, ".git")) &&
+		(gitrepo.IsOnBranch(place.Root) || cache.IsFromDownload(u.Dir))
 }
 
 // needsLatest reports whether the command needs the cache to hold what a fresh one would. A plan that was made
