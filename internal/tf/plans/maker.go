@@ -58,8 +58,7 @@ func (m Maker) Elsewhere(here Maker, planFile string) string {
 // Is reports whether the maker of the plan at planFile is the unit in dir, whose own Maker is here.
 func (m Maker) Is(here Maker, dir, planFile string) bool {
 	// Two folders whose files differ are two units, for as long as both are there.
-	isElsewhere := m.FromPlan != util.Rel(filepath.Dir(planFile), dir) &&
-		util.IsDir(util.Abs(filepath.Dir(planFile), m.FromPlan))
+	isElsewhere := m.Elsewhere(here, planFile) != ""
 	if m.InRepository && here.InRepository {
 		// Each unit that a stack copies from the top of a repository is the top of one.
 		return m.Path == here.Path && (m.Path != "." || !isElsewhere || m.Files == here.Files)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
-	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -29,18 +28,11 @@ func (d *Dir) needsLatest() bool {
 	case "plan":
 		return true
 	case "apply":
-		arguments := d.Unit.Arguments()
-		_, plan := arguments.Compose(tfargs.Parse(d.Unit.Purpose.Args))
-		return !d.usesLastPlan() && (plan == "" || !arguments.IsLastPlan(plan) && !d.holdsOwnPlan(plan))
+		return !d.usesLastPlan() && !d.appliesOwnPlan()
 	case "init":
 		return !d.Unit.Arguments().HasPlanToApply()
 	}
 	return false
-}
-
-// holdsOwnPlan reports whether a plan lies in the cache, and is no copy of one in the unit's folder.
-func (d *Dir) holdsOwnPlan(plan string) bool {
-	return util.Within(d.Root, plan) && util.IsFile(plan) && !util.IsFile(util.Abs(d.Unit.Dir, util.Rel(d.Run, plan)))
 }
 
 // refHasMoved reports whether the cache is to be fetched again, as its branch or tag has another commit now.

@@ -257,27 +257,6 @@ func (f *Filler) claimUpdate(d *Dir) bool {
 	return !done
 }
 
-// mayApplyPlan reports whether the command is an apply that names a saved plan, or may get one from --out-dir.
-func (d *Dir) mayApplyPlan() bool {
-	purpose := d.Unit.Purpose
-	if purpose.Command != "apply" {
-		return false
-	}
-	_, plan := d.Unit.Arguments().Compose(tfargs.Parse(purpose.Args))
-	return plan != "" || purpose.PlanFile != ""
-}
-
-// usesLastPlan reports whether the command shows or applies the plan that was last made from what is in the folder. A
-// hook may have built files for it, which a fetch could undo.
-func (d *Dir) usesLastPlan() bool {
-	typed := tfargs.Parse(d.Unit.Purpose.Args)
-	files := typed.Operands()
-	if file := d.Unit.Purpose.PlanFile; file != "" && len(files) == 0 {
-		files = []string{file}
-	}
-	return (typed.Name == "apply" || typed.Name == "show") && slices.ContainsFunc(files, d.Unit.Arguments().IsLastPlan)
-}
-
 // sync brings the cache up to date with the source and the unit folder.
 func (d *Dir) sync(ctx context.Context, how filling) error {
 	u := d.Unit
