@@ -51,6 +51,17 @@ func (s State) Values() map[string]cty.Value {
 	return values
 }
 
+// Secrets returns the values of the sensitive outputs.
+func (s State) Secrets() []cty.Value {
+	var values []cty.Value
+	for _, output := range s.Outputs {
+		if output.Sensitive {
+			values = append(values, output.Value)
+		}
+	}
+	return values
+}
+
 type storedOutput struct {
 	Value     json.RawMessage `json:"value"`
 	Type      json.RawMessage `json:"type"`

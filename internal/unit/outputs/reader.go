@@ -102,10 +102,8 @@ func (r *Reader) shared(ctx context.Context, asker string, ref load.Ref, purpose
 }
 
 func (r *Reader) noteSecrets(state tfstate.State) {
-	for _, output := range state.Outputs {
-		if output.Sensitive {
-			r.Session.Log.Secrets().AddValue(output.Value)
-		}
+	for _, value := range state.Secrets() {
+		r.Session.Log.Secrets().AddValue(value)
 	}
 }
 

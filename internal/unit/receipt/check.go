@@ -74,11 +74,16 @@ func Find(ctx context.Context, u *load.Unit, typed tfargs.Command) Verdict {
 		}
 		return Verdict{Standing: New, Reasons: []string{"no state"}}
 	}
+	var state tfstate.State
 	if err == nil {
-		_, err = tfstate.Parse(document)
+		state, err = tfstate.Parse(document)
 	}
 	if err != nil {
 		return unknown("its state cannot be read: %v", err)
+	}
+	// A unit that is skipped has no plan that would tell a summary of these.
+	for _, value := range state.Secrets() {
+		u.Log.Secrets().AddValue(value)
 	}
 	switch receipt, err := read(ctx, store); {
 	case errors.Is(err, remote.ErrNoState):
