@@ -101,6 +101,8 @@ type Stack struct {
 	// Expanded has, by kind, the labels of the blocks with an expansion, which may have no member.
 	Expanded map[string][]string
 	Reads    Reads
+	// IsEmpty says that the file has no block, and that this is its only error.
+	IsEmpty bool
 }
 
 // declaration is a unit or stack block, with its elements if it has an expansion.
@@ -138,6 +140,7 @@ func (e *Evaluation) stack() Stack {
 	declarations = f.withAutoincluded(declarations)
 	if len(declarations) == 0 && !e.diags.HasErrors() {
 		f.fail(hclfile.StartOf(doc.path), "Empty stack", "A stack file needs a unit or stack block.")
+		return Stack{IsEmpty: true}
 	}
 
 	stack := Stack{Expanded: map[string][]string{}}

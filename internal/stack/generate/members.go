@@ -56,6 +56,9 @@ func (m *Members) Check(ctx context.Context, file string) error {
 		}
 		adoption += "delete its " + util.Rel(dir, copies[0].Record)
 	}
+	if util.IsFile(filepath.Join(dir, eval.AutoincludeFile)) {
+		adoption += "; also delete its " + eval.AutoincludeFile + " unless that is still to win over the unit's own file"
+	}
 	return fmt.Errorf("%s is no longer in its stack file, so it is not created or updated; destroy it and delete the "+
 		"folder, or put its block back; to keep it as an ordinary unit or stack, %s", dir, adoption)
 }
@@ -199,6 +202,9 @@ func (m *Members) declaredBy(ctx context.Context, file string) ([]*eval.Member, 
 			return nil, errors.ErrUnsupported
 		}
 		stack, err := m.evaluator.Stack(ctx, load.RefOf(file), m.purpose)
+		if stack.IsEmpty {
+			return nil, nil
+		}
 		return stack.Members, err
 	})
 }
