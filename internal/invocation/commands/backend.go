@@ -24,11 +24,9 @@ func backendCommands(s *flags.Shared) []Command {
 	force := flags.Switch("force", &o.force, "Go on although the bucket is not versioned.")
 	all, failFast, shared := s.Flag("all"), s.Flag("fail-fast"), s.Flag("allow-shared-state")
 	// A job that sets its role in a variable must not reach the buckets of another account.
-	unit := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{
-		s.Flag("config"), s.Flag("download-dir"), s.Flag("auth-provider-cmd"), s.Flag("iam-assume-role"),
-		s.Flag("iam-assume-role-duration"), s.Flag("iam-assume-role-session-name"),
-		s.Flag("iam-assume-role-web-identity-token"),
-	}}
+	unit := flags.Group{Title: s.Unit.Title, Flags: append(
+		[]flags.Flag{s.Flag("config"), s.Flag("download-dir")}, s.Credentials...,
+	)}
 	groups := func(own ...flags.Flag) []flags.Group {
 		return []flags.Group{flags.Own(own...), unit, s.Feature, s.Backend}
 	}

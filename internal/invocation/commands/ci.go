@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/invocation/flags"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -15,6 +16,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tools/pipeline"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
+	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -34,12 +36,12 @@ func ciCommand(s *flags.Shared) Command {
 		flags.Path("check", &o.check, "FILE", "Print nothing, and fail unless this file is up to date.").
 			NoVariable().Variable("TG_CI_CHECK"),
 	)
-	unit := flags.Group{Title: s.Unit.Title, Flags: []flags.Flag{s.Flag("config")}}
+	unit := flags.Group{Title: s.Unit.Title, Flags: append([]flags.Flag{s.Flag("config")}, s.Credentials...)}
 	kinds := []string{"matrix", "github", "gitlab", "atlantis"}
 	return Command{
 		Name: "ci", Summary: "Print a CI pipeline that runs the units in order.",
 		Operands:   Operands{Usage: strings.Join(kinds, "|"), Min: 1, Max: 1, Choices: kinds},
-		Groups:     []flags.Group{own, unit, s.Filter, s.Stacks, s.Discovery, s.Queue, s.Feature, s.Backend},
+		Groups:     []flags.Group{own, unit, s.Filter, s.Stacks, s.Discovery, sourceMap(s), s.Queue, s.Feature, s.Backend},
 		Intolerant: true, Settle: o.settle, run: o.run,
 		Examples: []string{
 			"ci gitlab --filter '...[main]' --command apply", "ci atlantis --workflow terragrunt",
@@ -71,6 +73,9 @@ func (o *ciOptions) run(ctx context.Context, a *app) error {
 		}
 		return excluded[node] || node.Removed || queue.Outline(node).Skip
 	})
+	if err := checkLateExclusions(a, queue, nodes, purpose); err != nil {
+		return err
+	}
 	order := queue.Among(nodes, destroying)
 	jobs := make([]pipeline.Unit, len(nodes))
 	errs := make([]error, len(nodes))
@@ -97,6 +102,29 @@ func (o *ciOptions) run(ctx context.Context, a *app) error {
 	if err := o.deliver(a, joinSameUnits(jobs)); err != nil {
 		return fmt.Errorf("ci %s: %w", a.Args[0], err)
 	}
+	return nil
+}
+
+// checkLateExclusions finds the units whose exclude block rests on outputs. ci reads none, and a job, which runs one
+// unit, heeds such a block only with no_run. A command that changes state is refused.
+func checkLateExclusions(a *app, queue *tree.Queue, nodes []*tree.Node, purpose load.Purpose) error {
+	late := slices.DeleteFunc(slices.Clone(nodes), func(node *tree.Node) bool {
+		outline := queue.Outline(node)
+		if !outline.ExcludesLate || steps.IsTrue(outline.Exclude.NoRun) {
+			return true
+		}
+		ifTrue := config.Exclude{If: true, Actions: outline.Exclude.Actions}
+		return len(ifTrue.Actions) > 0 && !ifTrue.AppliesTo(purpose.Command)
+	})
+	if len(late) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("ci %s: the exclude block of %s rests on outputs, so a job would run what `run --all` may leave "+
+		"out; add no_run = true to the block, or filter the unit out", a.Args[0], tree.Listed(tree.Names(late)))
+	if purpose.ChangesState() {
+		return err
+	}
+	a.log.Warnf("%v", err)
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/invocation/flags"
@@ -73,6 +74,8 @@ func (o *ciOptions) whyUnobeyed(inv *invocation.Invocation, format, name string)
 		return "no job can run a unit that was removed; use run --all"
 	case name == "config":
 		return jobsAndConfig + "; use run --all"
+	case name == "auth-provider-cmd", name == "source-map", strings.HasPrefix(name, "iam-assume-role"):
+		return fmt.Sprintf("it is not copied into the jobs; set %s, here and for the jobs", flags.VariableOf(name))
 	case name == "workflow" && format != "atlantis":
 		return "only Atlantis has such workflows"
 	case pipeline.HasCommands(format):

@@ -19,7 +19,7 @@ func execCommand(s *flags.Shared) Command {
 	return Command{
 		Name: "exec", Summary: "Run any program with a unit's inputs and credentials.",
 		Operands: Operands{Usage: "[--] PROGRAM [ARGS]"}, Forwarding: ForwardsProgram,
-		Groups: []flags.Group{own, s.Unit}, oneUnit: true, run: o.run,
+		Groups: []flags.Group{own, s.Unit, s.Feature}, oneUnit: true, run: o.run,
 		Examples: []string{"exec -- aws sts get-caller-identity", "exec --in-download-dir -- tflint"},
 	}
 }

@@ -1,6 +1,8 @@
 package flags
 
 import (
+	"slices"
+
 	"github.com/terragrunt/terragrunt/internal/invocation"
 	"github.com/terragrunt/terragrunt/internal/run"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
@@ -15,6 +17,8 @@ type Shared struct {
 	// Scope is --all and --graph.
 	Scope                                                    Group
 	Filter, Queue, Stacks, Discovery, Unit, Feature, Backend Group
+	// Credentials are those of Unit that say as whom a unit is evaluated and run.
+	Credentials []Flag
 
 	running []Group
 }
@@ -24,6 +28,7 @@ func NewShared(inv *invocation.Invocation) *Shared {
 	s := &Shared{
 		Global: []Group{globalFlags(&inv.Options), logFlags(inv)}, Filter: filterFlags(inv),
 		Queue: queueFlags(&inv.Selection, &inv.Request), Unit: unitFlags(inv), Backend: backendFlags(&inv.Unit),
+		Credentials: credentialFlags(&inv.Unit),
 	}
 	s.Scope = Group{manyTitle, []Flag{
 		Switch("all", &inv.All, "Take every unit at or below the working folder.").Alias("a"),
@@ -106,25 +111,32 @@ func logFlags(inv *invocation.Invocation) Group {
 }
 
 func unitFlags(inv *invocation.Invocation) Group {
-	u, role := &inv.Unit, &inv.Unit.Auth.Role
-	return Group{"The unit", []Flag{
+	u := &inv.Unit
+	return Group{"The unit", slices.Concat([]Flag{
 		Text("config", &inv.Config, "FILE", "Read this file in place of terragrunt.hcl.").Prefixed(),
 		program("tf-path", &u.Binary, "Run this OpenTofu or Terraform binary.").Was("tfpath"),
 		Path("download-dir", &u.Source.DownloadDir, "DIR", "Keep the cache here, not in .terragrunt-cache.").
 			fromShellDirIf(&inv.Legacy).notingRelative(&u.Source.DownloadDir, &u.Source.RelativeDownloadDir).
 			Prefixed().Variable("TERRAGRUNT_DOWNLOAD"),
 		Switch("inputs-debug", &u.InputsDebug, "Write the inputs to terragrunt-debug.tfvars.json.").Was("debug"),
+	}, credentialFlags(u), []Flag{
+		Switch("dependency-fetch-output-from-state", &u.State.DirectReads,
+			"Read dependencies' outputs from their state, also when the binary is a script.").
+			Was("fetch-dependency-output-from-state"),
+		Switch("no-dependency-fetch-output-from-state", &u.State.NoDirectReads, "Always ask Terraform for those outputs."),
+	})}
+}
+
+func credentialFlags(u *load.Settings) []Flag {
+	role := &u.Auth.Role
+	return []Flag{
 		Text("auth-provider-cmd", &u.Auth.Command, "COMMAND", "Get credentials from this command.").Prefixed(),
 		Text("iam-assume-role", &role.ARN, "ARN", "Assume this AWS role.").Was("iam-role"),
 		seconds("iam-assume-role-duration", &role.Duration, "How long the role's session lasts.").Prefixed(),
 		Text("iam-assume-role-session-name", &role.SessionName, "NAME", "Name the role's session.").Prefixed(),
 		Text("iam-assume-role-web-identity-token", &role.WebIdentityToken, "TOKEN",
 			"Assume the role with this token, or the one in this file.").Was("iam-web-identity-token").legacyVariable(),
-		Switch("dependency-fetch-output-from-state", &u.State.DirectReads,
-			"Read dependencies' outputs from their state, also when the binary is a script.").
-			Was("fetch-dependency-output-from-state"),
-		Switch("no-dependency-fetch-output-from-state", &u.State.NoDirectReads, "Always ask Terraform for those outputs."),
-	}}
+	}
 }
 
 func sourceFlags(u *load.Settings) Group {

@@ -32,6 +32,8 @@ type Outline struct {
 	Exclude              *config.Exclude
 	Skip, PreventDestroy bool
 	Source               string
+	// ExcludesLate says that only the unit's turn can tell whether Exclude applies, as it rests on outputs.
+	ExcludesLate bool
 	// HasSource is also set for a source that is not known yet.
 	HasSource bool
 	// Reads are the files that count for a reading= filter, apart from a local module's.
@@ -80,8 +82,8 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 	cfg := u.Config
 	outline := &Outline{
 		Err: err, Includes: u.Includes(), Exclude: cfg.Exclude, Skip: cfg.Skip, Reads: distinct(u.Reads().Marked),
-		PreventDestroy: steps.IsTrue(cfg.PreventDestroy),
-		Source:         cfg.Source(), HasSource: cfg.Source() != "" || err == nil && !u.Knows(eval.Source),
+		PreventDestroy: steps.IsTrue(cfg.PreventDestroy), ExcludesLate: cfg.Exclude != nil && !u.Knows(eval.Exclude),
+		Source: cfg.Source(), HasSource: cfg.Source() != "" || err == nil && !u.Knows(eval.Source),
 	}
 	for _, edge := range u.Edges(cfg) {
 		outline.Edges = append(outline.Edges, Edge{edge, t.target(node.Base, edge.Path)})
