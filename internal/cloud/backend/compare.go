@@ -78,7 +78,7 @@ func Compare(c Config, dataDir string, last *Passed) (Change, error) {
 			continue
 		}
 		change.Kind = max(change.Kind, Settings)
-		if kind.locatesState(key) && before.place(kind, key) != after.place(kind, key) {
+		if kind.LocatesState(key) && before.place(kind, key) != after.place(kind, key) {
 			change.Kind = Location
 		}
 		change.differences = append(change.differences, key+": "+before.display(key)+" -> "+after.display(key))

@@ -80,10 +80,10 @@ func (c Config) Warnings() []string {
 	const mistyped = "remote_state: %s = %s %s; it is used as written"
 	for _, key := range sortedKeys(settings) {
 		value := settings[key]
-		if kind.locatesState(key) && !bracesMatch(value) {
+		if kind.LocatesState(key) && !bracesMatch(value) {
 			warnings = append(warnings, fmt.Sprintf(mistyped, key, display(key, value), "has an unmatched brace"))
 		}
-		if kind.locatesState(key) && strings.TrimSpace(value) != value {
+		if kind.LocatesState(key) && strings.TrimSpace(value) != value {
 			warnings = append(warnings, fmt.Sprintf(mistyped, key, display(key, value), "starts or ends with white space"))
 		}
 	}

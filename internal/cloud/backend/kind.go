@@ -52,7 +52,8 @@ func KindOf(name string) Kind { return kinds[name] }
 // Default returns what Terraform uses for a location key that is not set, or "".
 func (k Kind) Default(key string) string { return k.defaults[key] }
 
-func (k Kind) locatesState(key string) bool {
+// LocatesState reports whether a change to a key leads to another state.
+func (k Kind) LocatesState(key string) bool {
 	if k.locationKeys == nil {
 		return !secret.IsName(key) || slices.Contains(k.secretLocationKeys, key)
 	}

@@ -110,8 +110,7 @@ func (c *call) movedError(ctx context.Context, state *initState) error {
 func (c *call) backendOverrides(init tfargs.Command) string {
 	var texts []string
 	for _, value := range init.Values("backend-config") {
-		// A secret that has been renewed moves nothing.
-		if key, _, _ := strings.Cut(value, "="); secret.IsName(key) && key != value {
+		if key, _, isPair := strings.Cut(value, "="); isPair && c.isCredential(key) {
 			value = key
 		}
 		content, _ := fsread.File(util.Abs(c.dir, value)) // Most values are no file.
@@ -121,6 +120,11 @@ func (c *call) backendOverrides(init tfargs.Command) string {
 		return ""
 	}
 	return digest.Of([]byte(strings.Join(texts, "\x00")))
+}
+
+// isCredential reports whether a key of the backend holds a secret that can be renewed without moving the state.
+func (c *call) isCredential(key string) bool {
+	return secret.IsName(key) && (c.module.Backend == nil || !backend.KindOf(c.module.Backend.Type).LocatesState(key))
 }
 
 // stateMark returns what names the call's state if its init may switch the data folder to that without a word, and

@@ -134,8 +134,8 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	own := c.asRead()
 	record, overrides := state.record, c.backendOverrides(own)
 	// Terraform would go on with the old settings, since it is given no new ones.
-	if last := record.Configured; last != nil && last.Arguments != "" && overrides == "" && !c.asRead().AllowsMove() &&
-		!c.unit.SkipsBackend() {
+	if last := record.Configured; last != nil && (last.Arguments != "" || last.InEnvVars) && overrides == "" &&
+		!c.asRead().AllowsMove() && !c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
 	if err := c.moved().CheckStandingFlag(ctx, record, c.computedBackend(state.needs)); err != nil {

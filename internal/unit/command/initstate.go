@@ -83,10 +83,7 @@ func (c *call) readInitState() (*initState, error) {
 	if heedsDataDir && u.HasHooks("init") && cache.InitHooksRanForOther(c.dir, c.dataDir) {
 		state.otherHooks = true
 	}
-	state.configured = initrecord.Configured{
-		Arguments:   c.backendOverrides(arguments.Of("init")),
-		Environment: c.backendOverrides(tfargs.FromEnv(arguments.Env("init"), "init")),
-	}
+	state.configured = c.configuredOverrides()
 	if text, err := fsread.File(filepath.Join(c.dir, tfcode.LockFile)); err == nil {
 		state.lock = digest.Of(text)
 	}
@@ -106,6 +103,18 @@ func (c *call) readInitState() (*initState, error) {
 		return nil, fmt.Errorf("%s: %w", u.File, err)
 	}
 	return state, nil
+}
+
+// configuredOverrides returns what the record of an init says as Configured.
+func (c *call) configuredOverrides() initrecord.Configured {
+	arguments := c.unit.Arguments()
+	configured := initrecord.Configured{
+		Arguments:   c.backendOverrides(arguments.Of("init")),
+		Environment: c.backendOverrides(tfargs.FromEnv(arguments.Env("init"), "init")),
+	}
+	arguments.BaseEnv = nil
+	configured.InEnvVars = tfargs.FromEnv(arguments.Env("init"), "init").Has("backend-config")
+	return configured
 }
 
 // computedBackend returns what the record of an init says as Computed.
@@ -189,15 +198,15 @@ func (s *initState) whyNeeded(usesBackend bool) string {
 	return ""
 }
 
-// overridesChanged reports whether an init would get another -backend-config than the last one did. A variable that was
-// set for that init alone has not changed.
+// overridesChanged reports whether an init would get another -backend-config than the last one did. A variable that the
+// user set for that init alone has not changed.
 func (s *initState) overridesChanged() bool {
 	last := s.record.Configured
 	if last == nil {
 		return s.configured != initrecord.Configured{}
 	}
 	return last.Arguments != s.configured.Arguments ||
-		s.configured.Environment != "" && last.Environment != s.configured.Environment
+		(s.configured.Environment != "" || last.InEnvVars) && last.Environment != s.configured.Environment
 }
 
 // installedProviders returns what initrecord.Record.Providers holds.

@@ -68,6 +68,8 @@ type Hooks struct {
 type Configured struct {
 	Arguments   string `json:"arguments,omitempty"`
 	Environment string `json:"environment,omitempty"`
+	// InEnvVars says that Environment comes from the env_vars of extra_arguments, and not from the user's shell.
+	InEnvVars bool `json:"in_env_vars,omitempty"`
 }
 
 // Read returns the record in a data folder, which is empty if there is none.
