@@ -161,20 +161,6 @@ func (c Call) hasStrayState(ctx context.Context) bool {
 		(own.Version.Lineage != stray.Version.Lineage || own.Version.Serial > stray.Version.Serial)
 }
 
-// wouldOverwrite reports whether the call's state is known to have resources, and another history than the state
-// that a recorded backend leads to.
-func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool {
-	if !c.isElsewhere(recorded) {
-		return false
-	}
-	own, err := suspect(c.ownState(ctx))
-	if err != nil || !own.HasResources {
-		return false
-	}
-	earlier, err := suspect(c.recordedState(ctx, recorded, c.DataDir))
-	return err == nil && !earlier.IsEmpty() && earlier.Version.Lineage != own.Version.Lineage
-}
-
 // isElsewhere reports whether a recorded backend is known to lead to another state than the call's.
 func (c Call) isElsewhere(recorded backend.Config) bool {
 	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)

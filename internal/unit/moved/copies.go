@@ -121,7 +121,7 @@ func (c Call) MayBeOthers(ctx context.Context, then string) bool {
 		return true
 	}
 	state, err := suspect(c.ownState(ctx))
-	return err == nil && state.HasResources
+	return err == nil && state.HasResources || c.wouldOverwrite(ctx, recorded)
 }
 
 // original is a unit that another is a copy of. runDir is where it ran, and dataDir the copy of its data folder.
