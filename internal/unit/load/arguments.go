@@ -109,12 +109,18 @@ func (a Arguments) Words(blocks ...config.ExtraArguments) []string {
 			switch {
 			case util.IsFile(inRunDir) && (util.IsFile(inUnit) || a.FromHook != nil && a.FromHook(inRunDir)):
 				words = append(words, "-var-file="+file)
-			case util.IsFile(inUnit):
+			case util.IsFile(inUnit) || isOutOfReach(inUnit):
 				words = append(words, "-var-file="+inUnit)
 			}
 		}
 	}
 	return words
+}
+
+// isOutOfReach reports whether a file may well exist, in a folder that cannot be entered. Terraform then says so.
+func isOutOfReach(file string) bool {
+	_, err := os.Stat(file)
+	return os.IsPermission(err)
 }
 
 // lastOfEach drops every repetition of an item but the last.
