@@ -95,6 +95,8 @@ type Unit struct {
 	ConfigName string
 	// StatePaths are the local backend's path and workspace_dir as configured.
 	StatePaths []string
+	// DataDir is TF_DATA_DIR, if set.
+	DataDir string
 	// ModuleDir is the folder of a local module, or "".
 	ModuleDir string
 	// ExcludesFiles says that exclude_from_copy may keep a state in the unit's folder out of the cache.
@@ -103,12 +105,30 @@ type Unit struct {
 	OutputsCount bool
 }
 
+// dataDirOf returns the data folder inside a folder in which the unit has run.
+func (u Unit) dataDirOf(dir string) string {
+	if u.DataDir == "" || filepath.IsAbs(u.DataDir) {
+		return filepath.Join(dir, dataDirName)
+	}
+	return filepath.Join(dir, u.DataDir)
+}
+
+// statePathsIn returns the StatePaths, and those of the backend that the unit last had in a run folder.
+func (u Unit) statePathsIn(dir string) []string {
+	if dataDir := u.dataDirOf(dir); dataDir != filepath.Join(dir, dataDirName) {
+		return slices.Concat(u.StatePaths, backendRecord(dataDir).localBackendPaths())
+	}
+	return u.StatePaths // The usual data folder is always looked into.
+}
+
+func (u Unit) statesIn(dir string) map[string]string { return statesIn(dir, u.statePathsIn(dir)) }
+
 // HasLocalState reports whether the folder in which the unit runs now has a state, in any workspace.
-func (u Unit) HasLocalState() bool { return len(statesIn(u.Place.Run, u.StatePaths)) > 0 }
+func (u Unit) HasLocalState() bool { return len(u.statesIn(u.Place.Run)) > 0 }
 
 // HasOwnState is HasLocalState for a state that is more than an untouched copy of one in a former run folder.
 func (u Unit) HasOwnState(formers []Former) bool {
-	for name, file := range statesIn(u.Place.Run, u.StatePaths) {
+	for name, file := range u.statesIn(u.Place.Run) {
 		isOrigin := func(former Former) bool { return isSameState(file, filepath.Join(former.Run, name)) }
 		if !slices.ContainsFunc(formers, isOrigin) {
 			return true
@@ -134,7 +154,7 @@ type Former struct {
 // unit's backends apart on purpose.
 func (u Unit) Formers() []Former {
 	return append(u.inDownloadDir(), slices.DeleteFunc(u.Elsewhere(), func(former Former) bool {
-		return len(statesIn(former.Run, u.StatePaths)) == 0
+		return len(u.statesIn(former.Run)) == 0
 	})...)
 }
 
@@ -175,12 +195,9 @@ func (u Unit) HasOtherPaths() bool {
 }
 
 // OwnFolder returns the unit's own folder as a Former, if Terraform has left a backend, a workspace or a state there
-// although the unit now runs elsewhere. dataDir is TF_DATA_DIR.
-func (u Unit) OwnFolder(dataDir string) []Former {
-	if dataDir == "" || filepath.IsAbs(dataDir) {
-		dataDir = dataDirName
-	}
-	has := func(name string) bool { return util.IsFile(filepath.Join(u.Dir, dataDir, name)) }
+// although the unit now runs elsewhere.
+func (u Unit) OwnFolder() []Former {
+	has := func(name string) bool { return util.IsFile(filepath.Join(u.dataDirOf(u.Dir), name)) }
 	isThere := func(path string) bool { return !filepath.IsAbs(path) && exists(filepath.Join(u.Dir, path)) }
 	mayBeLeftOut := func() bool {
 		isLacking := func(name string) bool { return !exists(filepath.Join(u.Place.Run, name)) }
@@ -267,7 +284,7 @@ func (l LeftBehind) HasSuccessor() bool { return hasContent(l.Target) }
 func (u Unit) LeftBehind(formers []Former, workspace string) []LeftBehind {
 	var left []LeftBehind
 	for _, former := range formers {
-		states := statesIn(former.Run, u.StatePaths)
+		states := u.statesIn(former.Run)
 		if states[stateName] != "" && former.Run != former.UnitDir && u.hasOnlyCopy(former) {
 			delete(states, stateName)
 		}
@@ -297,7 +314,7 @@ func (u Unit) hasOnlyCopy(former Former) bool {
 			return true
 		}
 	}
-	if !backendRecord(filepath.Join(former.Run, dataDirName)).keepsStateElsewhere(former.Run) {
+	if !backendRecord(u.dataDirOf(former.Run)).keepsStateElsewhere(former.Run) {
 		return false
 	}
 	for root := former.Run; root != filepath.Dir(root); root = filepath.Dir(root) {
@@ -315,7 +332,7 @@ func (u Unit) lacks(name, file, workspace string) bool {
 		return false
 	}
 	hasResources := false
-	for ownName, own := range statesIn(u.Place.Run, u.StatePaths) {
+	for ownName, own := range u.statesIn(u.Place.Run) {
 		state, err := readState(own)
 		if err == nil && state.Lineage == former.Lineage {
 			return state.Serial < former.Serial
@@ -338,7 +355,7 @@ func (u Unit) counts(state stateFile) bool {
 // workspaceOf returns the workspace of a state that statesIn has found.
 func (u Unit) workspaceOf(name string) string {
 	isFolder := func(path string) bool { return filepath.Clean(path) == filepath.Dir(filepath.Dir(name)) }
-	if slices.ContainsFunc(stateNames(u.Place.Run, u.StatePaths), isFolder) {
+	if slices.ContainsFunc(stateNames(u.Place.Run, u.statePathsIn(u.Place.Run)), isFolder) {
 		return filepath.Base(filepath.Dir(name))
 	}
 	return "default"

@@ -27,6 +27,7 @@ func (h History) InCache() cache.Unit {
 	return cache.Unit{
 		Dir: u.Dir, DownloadDir: u.DownloadDir(), Place: u.place.Place, StatePaths: u.AllStatePaths(),
 		ConfigName: filepath.Base(u.File), OutputsCount: u.Purpose.AsDependency, OtherDownloadDirs: h.otherDownloadDirs(),
+		DataDir:   u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"],
 		ModuleDir: u.place.Source.LocalModuleDir(), ExcludesFiles: len(u.Terraform().ExcludeFromCopy) > 0,
 	}
 }
@@ -64,7 +65,7 @@ func (h History) Formers() []cache.Former {
 		// A unit without a source runs where its state or workspace is, and --source is no move.
 		isOwn := func(home string) bool { return fsread.IsSame(home, u.Dir) }
 		if !u.place.Sourceless && !slices.ContainsFunc(u.place.Homes, isOwn) {
-			formers = append(formers, h.InCache().OwnFolder(u.Arguments().Env(u.Purpose.Command)["TF_DATA_DIR"])...)
+			formers = append(formers, h.InCache().OwnFolder()...)
 		}
 		u.place.formers = new(append(formers, h.formerOwnFolder()...))
 	}
