@@ -23,10 +23,19 @@ type filterView struct {
 
 // filter returns the nodes that the queries select, starting from the candidates, by path.
 func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) ([]*Node, error) {
-	if len(set) == 0 {
-		return ByPath(slices.Clone(candidates)), nil
-	}
 	v := &filterView{tree: t, ctx: ctx, candidates: candidates}
+	nodes, err := v.choose(set)
+	if err == nil {
+		v.warnOfLeftOut(nodes)
+	}
+	return nodes, err
+}
+
+func (v *filterView) choose(set filter.Set) ([]*Node, error) {
+	t, ctx := v.tree, v.ctx
+	if len(set) == 0 {
+		return ByPath(slices.Clone(v.candidates)), nil
+	}
 	selected, err := set.Select(v)
 	if err != nil {
 		return nil, err
@@ -46,6 +55,12 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 			nodes[i].Why = append(nodes[i].Why, reason)
 		}
 	}
+	return ByPath(nodes), v.err
+}
+
+// warnOfLeftOut names what the queries have come across and passed over, unless it is among the nodes that are taken.
+func (v *filterView) warnOfLeftOut(nodes []*Node) {
+	t := v.tree
 	v.leftOut = slices.DeleteFunc(ByPath(v.leftOut), func(node *Node) bool {
 		return node.IsStack || slices.Contains(nodes, node)
 	})
@@ -60,7 +75,6 @@ func (t *Tree) filter(ctx context.Context, set filter.Set, candidates []*Node) (
 		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
 			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
 	}
-	return ByPath(nodes), v.err
 }
 
 func (v *filterView) nodeOf(c filter.Component) *Node { return v.tree.target(c.Base, c.Dir) }

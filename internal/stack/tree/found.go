@@ -75,9 +75,13 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := f.Tree.filter(ctx, set, candidates)
-	if err != nil || !f.selection.IncludeExternal || f.selection.Graph {
-		return chosen, err
+	if !f.selection.IncludeExternal || f.selection.Graph {
+		return f.Tree.filter(ctx, set, candidates)
+	}
+	view := &filterView{tree: f.Tree, ctx: ctx, candidates: candidates}
+	chosen, err := view.choose(set)
+	if err != nil {
+		return nil, err
 	}
 	// What a removed unit depended on lies in the older checkout, and must not run as it was there.
 	present := slices.DeleteFunc(slices.Clone(chosen), func(node *Node) bool { return node.Removed })
@@ -86,7 +90,9 @@ func (f *Found) Select(ctx context.Context) ([]*Node, error) {
 		return !node.IsExternal() && (node.Commit == "" || f.Tree.Place().Holds(node.Name()))
 	})
 	external, err = f.Tree.filter(ctx, set.Exclusions(), external)
-	return ByPath(slices.Concat(chosen, external)), err
+	chosen = ByPath(slices.Concat(chosen, external))
+	view.warnOfLeftOut(chosen)
+	return chosen, err
 }
 
 // Excludes reports whether the selection's exclusions name a node that the search has not found.
