@@ -68,3 +68,13 @@ func TestManyStarsComeToAnEnd(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, pattern.Matches(strings.Repeat("a", 60)+"c"))
 }
+
+func TestGlobLeadsBackIntoItsBase(t *testing.T) {
+	pattern, err := glob.CompilePath("../*/db")
+	require.NoError(t, err)
+	for path, want := range map[string]bool{
+		"/live/dev/db": true, "/live/prod/db": true, "/live/dev/app": false, "/live/dev/a/db": false, "/other/dev/db": false,
+	} {
+		assert.Equal(t, want, pattern.MatchesFrom("/live/dev", path), path)
+	}
+}
