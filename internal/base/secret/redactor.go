@@ -242,7 +242,7 @@ func (r *Redactor) find(text string) [][2]int {
 	if !strings.Contains(text, "\n") {
 		return places
 	}
-	breaks := lineBreak().FindAllStringIndex(text, -1)
+	joined, breaks := unwrapped(text)
 	inText := func(position int) int {
 		for _, at := range breaks {
 			if at[0] < position {
@@ -251,12 +251,28 @@ func (r *Redactor) find(text string) [][2]int {
 		}
 		return position
 	}
-	for _, at := range r.findAsIs(lineBreak().ReplaceAllLiteralString(text, " ")) {
+	for _, at := range r.findAsIs(joined) {
 		if place := [2]int{inText(at[0]), inText(at[1])}; strings.Contains(text[place[0]:place[1]], "\n") {
 			places = append(places, place)
 		}
 	}
 	return places
+}
+
+// unwrapped returns text with a space for each line break, and the start and the end of each of those in text.
+func unwrapped(text string) (string, [][]int) {
+	breaks := lineBreak().FindAllStringIndex(text, -1)
+	var joined strings.Builder
+	end := 0
+	for _, at := range breaks {
+		// YAML escapes a second space, which the break would swallow.
+		if strings.HasPrefix(text[at[1]:], `\ `) {
+			at[1]++
+		}
+		joined.WriteString(text[end:at[0]] + " ")
+		end = at[1]
+	}
+	return joined.String() + text[end:], breaks
 }
 
 func (r *Redactor) findAsIs(text string) (places [][2]int) {

@@ -378,3 +378,9 @@ func TestCredentialsInAValue(t *testing.T) {
 func TestSecretWithAnEmojiInYAML(t *testing.T) {
 	assert.Equal(t, `"x": "(sensitive)"`, knowing("hunter2é😀").Value(`"x": "hunter2é\U0001F600"`))
 }
+
+func TestSecretFoldedBetweenTwoSpaces(t *testing.T) {
+	var r secret.Redactor
+	r.Add("correcthorse  batterystaple")
+	assert.Equal(t, `"key": "***"`, r.Text("\"key\": \"correcthorse\n  \\ batterystaple\""))
+}
