@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
@@ -79,6 +80,8 @@ func (b *azureBackend) withBlob(ctx context.Context, verb, name string, request 
 		return fmt.Errorf("%w at %s", ErrNoState, b.url(name))
 	case azconf.HasCode(err, "ContainerNotFound"), (azconf.Status(err) == 0 || isNoAccount(err)) && b.lacksAccount(ctx):
 		return fmt.Errorf("%w azurerm://%s", ErrNoBucket, b.Bucket())
+	case azconf.Status(err) == http.StatusNotFound && azconf.HasCode(err, ""):
+		err = backend.ErrForeignNotFound
 	}
 	return fmt.Errorf("%s %s: %w", verb, b.url(name), azconf.Brief(err))
 }

@@ -14,6 +14,8 @@ import (
 
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/storage/v1"
+
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 )
 
 // gcsSettings is the config of a gcs backend.
@@ -102,7 +104,7 @@ func (b *gcsBackend) explain(ctx context.Context, client *storage.Service, name 
 	case list.Kind != "storage#objects":
 		return errors.New("the endpoint does not answer as Cloud Storage does")
 	case len(list.Items) > 0 && list.Items[0].Name == name:
-		return errors.New("the object is listed, but was not found")
+		return fmt.Errorf("the object is listed, but %w", backend.ErrForeignNotFound)
 	}
 	return fmt.Errorf("%w at gs://%s/%s", ErrNoState, b.bucket, name)
 }

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/awsconf"
@@ -89,6 +91,9 @@ func (b *s3Backend) Download(ctx context.Context, key string) ([]byte, error) {
 	}
 	if hasCode(err, "NoSuchBucket") {
 		return nil, fmt.Errorf("%w s3://%s", ErrNoBucket, b.bucket.name)
+	}
+	if answer, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && answer.HTTPStatusCode() == http.StatusNotFound {
+		return nil, fmt.Errorf("read s3://%s/%s: %w", b.bucket.name, key, backend.ErrForeignNotFound)
 	}
 	var content []byte
 	if err == nil {

@@ -2,9 +2,14 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 )
+
+// ErrForeignNotFound is the error for a 404 that something on the way has given. Terraform would take it for a missing
+// state, and on GCS write an empty one over the real one, so it must not be asked instead.
+var ErrForeignNotFound = errors.New("a request for it got a 404 that is not the storage service's own")
 
 // Bucket is the bucket or container around a state. The backends of package remote that have one are such.
 type Bucket interface {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
@@ -18,7 +19,7 @@ import (
 )
 
 // directly reads the state without Terraform. It gives a reason not to whenever there is a doubt that Terraform would
-// find the same, and for any failure but "not found".
+// find the same, and for any failure but a 404.
 func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, whyNot string, err error) {
 	if way == fromFolder {
 		if whyNot, err = r.fillAndCheck(ctx); whyNot != "" || err != nil {
@@ -43,6 +44,8 @@ func (r *reading) directly(ctx context.Context, way way) (state tfstate.State, w
 	case errors.Is(err, tfstate.ErrBlank) && neverWritesBlank(r.unit):
 		doubt := fmt.Errorf("the state of %s is an object of no bytes; restore it, or delete it", r.unit.Dir)
 		return state, "", unitstate.StopOrWarn(r.unit, doubt)
+	case errors.Is(err, backend.ErrForeignNotFound):
+		return state, "", fmt.Errorf("%w; check the endpoint and any proxy", err)
 	case err != nil:
 		return state, err.Error(), nil
 	}

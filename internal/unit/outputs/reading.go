@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -68,7 +69,8 @@ func (r *Reader) read(ctx context.Context, ref load.Ref, asker load.Purpose, who
 	}
 	state, err := one.inPlace(ctx)
 	_, noBucket := errors.AsType[noBucketError](err)
-	if err != nil && !noBucket && one.selfContained && ctx.Err() == nil && (!one.hasCode() || needsOutputs(u)) {
+	isFinal := noBucket || errors.Is(err, backend.ErrForeignNotFound)
+	if err != nil && !isFinal && one.selfContained && ctx.Err() == nil && (!one.hasCode() || needsOutputs(u)) {
 		state, err = one.withOnlyBackend(ctx, err)
 	}
 	if err == nil {
