@@ -11,6 +11,7 @@ import (
 	"github.com/terragrunt/terragrunt/config"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/invocation/flags"
+	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/tools/pipeline"
@@ -67,16 +68,19 @@ func (o *ciOptions) run(ctx context.Context, a *app) error {
 	name := units.InRepository
 	destroying := tfargs.Parse(o.Command).Destroys(nil)
 	excluded := queue.Excluded(purpose.Command, destroying)
+	members := generate.NewMembers(a.session, a.log, purpose)
 	nodes := slices.DeleteFunc(slices.Clone(queue.Units), func(node *tree.Node) bool {
 		if node.Removed {
 			a.log.Warnf("%s was removed, so no job can run it; destroy it with run --all --filter-allow-destroy", node.Name())
 		}
-		return excluded[node] || node.Removed || queue.Outline(node).Skip
+		// A job's fresh checkout lacks the folder of a unit that has left its stack.
+		return excluded[node] || node.Removed || queue.Outline(node).Skip || members.Warn(ctx, node.File)
 	})
 	if err := checkLateExclusions(a, queue, nodes, purpose); err != nil {
 		return err
 	}
-	order := queue.Among(nodes, destroying)
+	queue.AddLateReads(ctx, purpose)
+	order := queue.RunOrder(nodes, destroying)
 	jobs := make([]pipeline.Unit, len(nodes))
 	errs := make([]error, len(nodes))
 	tree.Each(nodes, func(i int, node *tree.Node) {
@@ -119,8 +123,8 @@ func checkLateExclusions(a *app, queue *tree.Queue, nodes []*tree.Node, purpose 
 	if len(late) == 0 {
 		return nil
 	}
-	err := fmt.Errorf("ci %s: the exclude block of %s rests on outputs, so a job would run what `run --all` may leave "+
-		"out; add no_run = true to the block, or filter the unit out", a.Args[0], tree.Listed(tree.Names(late)))
+	err := fmt.Errorf("ci %s: the exclude block of %s rests on a dependency, so a job would run what `run --all` may "+
+		"leave out; add no_run = true to the block, or filter the unit out", a.Args[0], tree.Listed(tree.Names(late)))
 	if purpose.ChangesState() {
 		return err
 	}

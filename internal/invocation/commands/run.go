@@ -206,5 +206,8 @@ func (a *app) dependents(ctx context.Context, units *tree.Tree, ref load.Ref) ([
 		}
 	}
 	nodes, err := units.DependentsOf(ctx, ref.Dir, root)
+	if own := units.Known(ref.Dir); own != nil {
+		nodes = append(nodes, units.BorrowersOf(append(slices.Clip(nodes), own))...)
+	}
 	return tree.Dirs(nodes), err
 }

@@ -78,6 +78,23 @@ func (t *Tree) DependentsOf(ctx context.Context, dir, root string) ([]*Node, err
 	})[1:]), nil
 }
 
+// BorrowersOf returns the other units that get the outputs of these through a file that they read, by path. It knows
+// those that a search for dependents has come across.
+func (t *Tree) BorrowersOf(nodes []*Node) []*Node {
+	var found []*Node
+	for _, node := range nodes {
+		found = append(found, t.borrowers[node]...)
+	}
+	return slices.DeleteFunc(ByPath(found), func(node *Node) bool { return slices.Contains(nodes, node) })
+}
+
+func (t *Tree) warnOfBorrowers(missed []*Node) {
+	if len(missed) > 0 {
+		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
+			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
+	}
+}
+
 // UnitsBelow returns the units at and below a folder, as far as it can be read. It evaluates none.
 func (t *Tree) UnitsBelow(dir string) []*Node {
 	found, _ := t.Walker.Walk(dir) // What can be read is enough here.
@@ -96,12 +113,13 @@ func (t *Tree) dependentsIn(ctx context.Context, root, base string) (map[*Node][
 	nodes := t.nodesOf(base, found.Units)
 	t.Prefetch(ctx, nodes)
 	index := map[*Node][]*Node{}
-	for _, node := range nodes {
+	borrowed := t.allBorrowed(ctx, nodes, t.purpose)
+	for i, node := range nodes {
 		node.isConsulted.Store(true)
 		for _, dependency := range t.Dependencies(ctx, node) {
 			index[dependency] = append(index[dependency], node)
 		}
-		for _, source := range t.Outline(ctx, node).Borrowed {
+		for _, source := range borrowed[i] {
 			t.borrowers[source] = append(t.borrowers[source], node)
 		}
 	}
@@ -161,5 +179,7 @@ func (t *Tree) graphOf(ctx context.Context, root string) ([]*Node, error) {
 	templates := t.templatesAmong(ctx, dependents)
 	t.warnOfTemplates(templates)
 	isTemplate := func(node *Node) bool { return slices.Contains(templates, node) }
-	return append(slices.DeleteFunc(dependents, isTemplate), own), err
+	selected := append(slices.DeleteFunc(dependents, isTemplate), own)
+	t.warnOfBorrowers(t.BorrowersOf(selected))
+	return selected, err
 }

@@ -71,10 +71,7 @@ func (v *filterView) warnOfLeftOut(nodes []*Node) {
 		t.Log.WarnOnce("changed elsewhere", "Leaving out %s that changed outside the working folder", Count(count))
 	}
 	missed := slices.DeleteFunc(ByPath(v.borrowers), func(node *Node) bool { return slices.Contains(nodes, node) })
-	if len(missed) > 0 {
-		t.Log.WarnOnce("borrowers", "These units are not selected as dependents, although they read a file with a "+
-			"dependency block for a selected one; name it in their dependencies to have them follow: %s", Listed(Names(missed)))
-	}
+	t.warnOfBorrowers(missed)
 }
 
 func (v *filterView) nodeOf(c filter.Component) *Node { return v.tree.target(c.Base, c.Dir) }

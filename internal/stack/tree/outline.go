@@ -22,6 +22,8 @@ type Outline struct {
 	Edges []Edge
 	// Borrowed are the dependencies of the files that the unit reads. They select nothing, and only order a run.
 	Borrowed []*Node
+	// mayBorrowLate says that it may read more such files outside its locals.
+	mayBorrowLate bool
 	// Members are a stack's units and stacks, whether or not they have been generated.
 	Members []*Node
 	// Sources has the local folder that each of a stack's Members is copied from, by the member's folder.
@@ -85,6 +87,7 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 		PreventDestroy: steps.IsTrue(cfg.PreventDestroy), ExcludesLate: cfg.Exclude != nil && !u.Knows(eval.Exclude),
 		Source: cfg.Source(), HasSource: cfg.Source() != "" || err == nil && !u.Knows(eval.Source),
 	}
+	outline.mayBorrowLate = u.ReadsOutsideLocals()
 	for _, edge := range u.Edges(cfg) {
 		outline.Edges = append(outline.Edges, Edge{edge, t.target(node.Base, edge.Path)})
 	}
@@ -92,6 +95,24 @@ func (t *Tree) unitOutline(ctx context.Context, node *Node) *Outline {
 		outline.Borrowed = append(outline.Borrowed, t.target(node.Base, path))
 	}
 	return outline
+}
+
+// allBorrowed returns the Borrowed of each unit, with those of the files that it reads outside its locals.
+func (t *Tree) allBorrowed(ctx context.Context, units []*Node, purpose load.Purpose) [][]*Node {
+	borrowed := make([][]*Node, len(units))
+	Each(units, func(i int, node *Node) {
+		outline := t.Outline(ctx, node)
+		borrowed[i] = slices.Clip(outline.Borrowed)
+		if !outline.mayBorrowLate {
+			return
+		}
+		for _, path := range distinct(t.Evaluator.Glance(ctx, node.Ref, purpose, 0).BorrowedLate()) {
+			if source := t.target(node.Base, path); !slices.Contains(borrowed[i], source) {
+				borrowed[i] = append(borrowed[i], source)
+			}
+		}
+	})
+	return borrowed
 }
 
 func (t *Tree) stackOutline(ctx context.Context, node *Node, purpose load.Purpose) *Outline {

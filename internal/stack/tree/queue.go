@@ -147,15 +147,9 @@ func (q *Queue) RunOrder(units []*Node, reversed bool) dag.Graph {
 
 // AddLateReads has RunOrder heed the files that units read outside their locals too, which an outline does not show.
 func (q *Queue) AddLateReads(ctx context.Context, purpose load.Purpose) {
-	paths := make([][]string, len(q.Units))
-	Each(q.Units, func(i int, node *Node) {
-		paths[i] = q.Tree.Evaluator.Glance(ctx, node.Ref, purpose, 0).BorrowedLate()
-	})
-	for i, node := range q.Units {
-		for _, path := range distinct(paths[i]) {
-			if source := q.Tree.target(node.Base, path); !slices.Contains(q.borrowed[node], source) {
-				q.borrowed[node] = append(slices.Clip(q.borrowed[node]), source)
-			}
+	for i, borrowed := range q.Tree.allBorrowed(ctx, q.Units, purpose) {
+		if len(borrowed) > 0 {
+			q.borrowed[q.Units[i]] = borrowed
 		}
 	}
 }
