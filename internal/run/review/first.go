@@ -37,7 +37,7 @@ func (a *Applier) CheckFirst(ctx context.Context, reviewed []Plan, parallelism i
 	for _, p := range reviewed {
 		c.plans[p.Dir], c.findings[p.Dir], a.inRun[p.File] = p, &finding{}, true
 		if p.Record.HasChanges {
-			a.Outputs.SetPlanned(p.Ref, eval.Outputs{Pending: true})
+			setPlanned(a.Outputs, a.Schedule, p.Task, eval.Outputs{Pending: true})
 		}
 	}
 	// The outputs that are read now may be out of date by a unit's turn.

@@ -91,20 +91,20 @@ func (p *Planner) Publish(t *schedule.Task, plan *plans.Plan) {
 	case t.Skipped || t.Row.Reason == report.Unchanged:
 	case plan == nil || t.Err != nil || t.Row.Reason == report.ErrorIgnored:
 		own.mayChange = true
-		p.setPlanned(t, eval.Outputs{Pending: true})
+		setPlanned(p.outputs, p.schedule, t, eval.Outputs{Pending: true})
 	default:
 		own.mayChange, own.changed = own.mayChange || plan.HasChanges(), plan.ChangedOutputs()
 		isNull := func(name string) (bool, error) { return slices.Contains(t.Declared, name), nil }
-		p.setPlanned(t, eval.Outputs{Values: plan.Outputs(), IsNull: isNull})
+		setPlanned(p.outputs, p.schedule, t, eval.Outputs{Values: plan.Outputs(), IsNull: isNull})
 	}
 }
 
 // setPlanned also reaches the dependents that lie in another checkout than the task.
-func (p *Planner) setPlanned(t *schedule.Task, outputs eval.Outputs) {
-	p.outputs.SetPlanned(t.Ref, outputs)
-	for _, other := range p.schedule.Queue.CopiesOf(t.Node) {
-		if p.schedule.Task(other.Dir) == nil {
-			p.outputs.SetPlanned(other.Ref, outputs)
+func setPlanned(reader *outputs.Reader, units *schedule.Schedule, t *schedule.Task, planned eval.Outputs) {
+	reader.SetPlanned(t.Ref, planned)
+	for _, other := range units.Queue.CopiesOf(t.Node) {
+		if units.Task(other.Dir) == nil {
+			reader.SetPlanned(other.Ref, planned)
 		}
 	}
 }
