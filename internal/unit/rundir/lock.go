@@ -9,7 +9,6 @@ import (
 	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/envlist"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
-	"github.com/terragrunt/terragrunt/internal/unit/steps"
 )
 
 // A run folder has two locks. The setup lock is held while fetching, generating and initialising. The use lock is
@@ -40,18 +39,15 @@ func (d *Dir) PastInit(ctx context.Context, action func() error) error {
 	return action()
 }
 
-// LockForInit is LockSetup for an init. Its hooks start from restored files, so if they have changed any it also waits
+// LockForInit is LockSetup for an init. Its hooks may write files that others read, so if it has any it also waits
 // for the commands that are past their init, for as long as isDue holds.
 func (d *Dir) LockForInit(ctx context.Context, isDue func() bool) (unlock func(), err error) {
 	if !d.InCache || !d.hasInitHooks() || d.isPastInit || d.isHeldForUs(d.useLock()) {
 		return d.LockSetup(ctx)
 	}
-	ofInit := cache.Hooks(steps.HooksOf(d.Unit.Terraform(), "init").Keys())
-	isOfInit := func(hook cache.Editor) bool { return slices.Contains(ofInit, hook) }
 	for {
 		unlock, err := d.LockSetup(ctx)
-		if err != nil || !cache.IsHeld(d.workLock()) ||
-			!slices.ContainsFunc(new(cache.Seen).EditingHooks(d.Root), isOfInit) || !isDue() {
+		if err != nil || !cache.IsHeld(d.workLock()) || !isDue() {
 			return unlock, err
 		}
 		unlock()
