@@ -32,12 +32,14 @@ import (
 type call struct {
 	tfargs.Command
 	// typed is the command before extra_arguments are added.
-	typed   tfargs.Command
-	runner  *Runner
-	unit    *load.Ready
-	options Options
-	module  *tfcode.Module
-	inputs  *inputs
+	typed tfargs.Command
+	// forCommand is the call's own name, or for an automatic init that of the command which needs it.
+	forCommand string
+	runner     *Runner
+	unit       *load.Ready
+	options    Options
+	module     *tfcode.Module
+	inputs     *inputs
 	// env is the hooks' and Terraform's environment, but for the withheld variables, which only hooks get.
 	env      map[string]string
 	withheld []string
@@ -70,7 +72,7 @@ func (r *Runner) newCall(typed tfargs.Command, options Options, outer ...string)
 	c := &call{typed: typed, runner: r, unit: r.Unit, options: options, module: module, dir: r.Dir.Run}
 	c.Command, c.savedPlan = arguments.Compose(typed)
 	commands := append(outer, c.Name)
-	c.dataDir = arguments.DataDir(commands...)
+	c.forCommand, c.dataDir = commands[0], arguments.DataDir(commands...)
 	other := r.Unit.Session.Claims.ClaimPath(r.Unit.Dir, c.dataDir)
 	if other != "" && !util.Within(r.Dir.Root, c.dataDir) {
 		return nil, steps.Final(fmt.Errorf("%s and %s have one TF_DATA_DIR, %s, and would mix their backends and modules; "+
@@ -249,6 +251,9 @@ func (c *call) lastLook(ctx context.Context, hooksRan bool) error {
 	if c.UsesBackend() && c.Name != "workspace" {
 		doubt := cmp.Or(unitstate.CheckSelection(ctx, c.unit.Unit, c.Name), c.checkNotEmptied())
 		if err := unitstate.StopOrWarn(c.unit.Unit, doubt); err != nil {
+			return err
+		}
+		if err := c.moved().CheckVariables(ctx); err != nil {
 			return err
 		}
 	}

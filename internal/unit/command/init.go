@@ -134,7 +134,7 @@ func (c *call) initialise(ctx context.Context, state *initState, automatic bool)
 	own := c.asRead()
 	record, overrides := state.record, c.backendOverrides(own)
 	// Terraform would go on with the old settings, since it is given no new ones.
-	if last := record.Configured; last != nil && (last.Arguments != "" || last.InEnvVars) && overrides == "" &&
+	if last := record.Configured; last != nil && (last.Arguments != "" || state.otherEnvVars) && overrides == "" &&
 		!c.asRead().AllowsMove() && !c.unit.SkipsBackend() {
 		return c.overridesError()
 	}
@@ -212,6 +212,12 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 	}
 	if c.lacksBackendBlock() {
 		return c.backendBlockError()
+	}
+	// A hook may have written the backend's settings.
+	if len(c.unit.HooksToRun("init").Before) > 0 {
+		if err := c.moved().CheckStandingFlag(ctx, state.record, c.computedBackend(state.needs)); err != nil {
+			return err
+		}
 	}
 	if err := c.claimState(ctx); err != nil {
 		return err

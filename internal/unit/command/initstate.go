@@ -31,6 +31,8 @@ type initState struct {
 	// These say what the data folder lacks.
 	noProviders, noModules, noBackend bool
 	configured                        initrecord.Configured
+	// otherEnvVars says that extra_arguments no longer give the -backend-config that their env_vars gave the last init.
+	otherEnvVars bool
 	// newSource is set from the fetch of another version until the next init.
 	newSource bool
 	// otherHooks says that the init hooks would do something else than they did.
@@ -83,7 +85,10 @@ func (c *call) readInitState() (*initState, error) {
 	if heedsDataDir && u.HasHooks("init") && cache.InitHooksRanForOther(c.dir, c.dataDir) {
 		state.otherHooks = true
 	}
-	state.configured = c.configuredOverrides()
+	state.configured = c.configuredOverrides(c.forCommand)
+	if last := state.record.Configured; last != nil && last.EnvVarsOf != "" {
+		state.otherEnvVars = c.configuredOverrides(last.EnvVarsOf).Environment != last.Environment
+	}
 	if text, err := fsread.File(filepath.Join(c.dir, tfcode.LockFile)); err == nil {
 		state.lock = digest.Of(text)
 	}
@@ -105,15 +110,18 @@ func (c *call) readInitState() (*initState, error) {
 	return state, nil
 }
 
-// configuredOverrides returns what the record of an init says as Configured.
-func (c *call) configuredOverrides() initrecord.Configured {
+// configuredOverrides returns what the record of an init says as Configured. An automatic init also has the env_vars of
+// the command that it is for.
+func (c *call) configuredOverrides(command string) initrecord.Configured {
 	arguments := c.unit.Arguments()
 	configured := initrecord.Configured{
 		Arguments:   c.backendOverrides(arguments.Of("init")),
-		Environment: c.backendOverrides(tfargs.FromEnv(arguments.Env("init"), "init")),
+		Environment: c.backendOverrides(tfargs.FromEnv(arguments.Env(command, "init"), "init")),
 	}
 	arguments.BaseEnv = nil
-	configured.InEnvVars = tfargs.FromEnv(arguments.Env("init"), "init").Has("backend-config")
+	if tfargs.FromEnv(arguments.Env(command, "init"), "init").Has("backend-config") {
+		configured.EnvVarsOf = command
+	}
 	return configured
 }
 
@@ -205,8 +213,8 @@ func (s *initState) overridesChanged() bool {
 	if last == nil {
 		return s.configured != initrecord.Configured{}
 	}
-	return last.Arguments != s.configured.Arguments ||
-		(s.configured.Environment != "" || last.InEnvVars) && last.Environment != s.configured.Environment
+	return last.Arguments != s.configured.Arguments || s.otherEnvVars ||
+		s.configured.Environment != "" && last.Environment != s.configured.Environment
 }
 
 // installedProviders returns what initrecord.Record.Providers holds.

@@ -68,8 +68,9 @@ type Hooks struct {
 type Configured struct {
 	Arguments   string `json:"arguments,omitempty"`
 	Environment string `json:"environment,omitempty"`
-	// InEnvVars says that Environment comes from the env_vars of extra_arguments, and not from the user's shell.
-	InEnvVars bool `json:"in_env_vars,omitempty"`
+	// EnvVarsOf is the command that the init was for, if Environment came from the env_vars of extra_arguments and not
+	// from the user's shell.
+	EnvVarsOf string `json:"env_vars_of,omitempty"`
 }
 
 // Read returns the record in a data folder, which is empty if there is none.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
@@ -149,23 +147,13 @@ func (c Call) checkStandingCopy(ctx context.Context, recorded backend.Config, or
 		"to use what is there", c.Unit.Dir, harm))
 }
 
-// hasStrayState reports whether the run folder has a state at Terraform's default path, which a first init moves into
-// the backend, while that is known to have resources in a state that is not this one or an earlier version of it.
-func (c Call) hasStrayState(ctx context.Context) bool {
-	stray, err := suspect(c.recordedState(ctx, backend.Config{Type: "local", Values: map[string]cty.Value{}}, c.DataDir))
-	if err != nil || stray.IsEmpty() {
-		return false
-	}
-	own, err := suspect(c.ownState(ctx))
-	return err == nil && own.HasResources &&
-		(own.Version.Lineage != stray.Version.Lineage || own.Version.Serial > stray.Version.Serial)
-}
-
 // isElsewhere reports whether a recorded backend is known to lead to another state than the call's.
-func (c Call) isElsewhere(recorded backend.Config) bool {
+func (c Call) isElsewhere(recorded backend.Config) bool { return c.isElsewhereIn("", recorded) }
+
+func (c Call) isElsewhereIn(workspace string, recorded backend.Config) bool {
 	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
-	now, hasNow := used.Location("", c.RunDir, c.Env)
-	then, hasThen := recorded.Location("", c.RunDir, c.Env)
+	now, hasNow := used.Location(workspace, c.RunDir, c.Env)
+	then, hasThen := recorded.Location(workspace, c.RunDir, c.Env)
 	return isKnown && hasNow && hasThen && now != then
 }
 

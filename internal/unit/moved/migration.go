@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/cloud/transfer"
 	"github.com/terragrunt/terragrunt/internal/tf/tfstate"
@@ -17,7 +19,8 @@ import (
 // by another state, or by an earlier version of itself.
 func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool {
 	used, _ := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
-	if !c.isElsewhere(recorded) {
+	// The other workspaces have a setting of their own.
+	if !c.isElsewhere(recorded) && !c.isElsewhereIn("other", recorded) {
 		return false
 	}
 	from, fromErr := unitstate.OpenRecordedBackend(c.Unit, recorded, c.Env)
@@ -31,10 +34,19 @@ func (c Call) wouldOverwrite(ctx context.Context, recorded backend.Config) bool 
 		workspaces = append(workspaces, listed...)
 	}
 	return slices.ContainsFunc(slices.Compact(slices.Sorted(slices.Values(workspaces))), func(workspace string) bool {
-		copied, fromErr := from.Read(ctx, workspace)
-		replaced, toErr := to.Read(ctx, workspace)
-		return fromErr == nil && toErr == nil && isLostTo(replaced, copied)
+		copied, err := from.Read(ctx, workspace)
+		if err != nil {
+			return false
+		}
+		replaced, err := to.Read(ctx, workspace)
+		return err == nil && isLostTo(replaced, copied)
 	})
+}
+
+// hasStrayState is wouldOverwrite for the states at Terraform's default paths in the run folder, which a first init
+// moves into the backend.
+func (c Call) hasStrayState(ctx context.Context) bool {
+	return c.wouldOverwrite(ctx, backend.Config{Type: "local", Values: map[string]cty.Value{}})
 }
 
 // isLostTo reports whether a state has resources, and a history that the one which is to replace it lacks.

@@ -140,10 +140,14 @@ func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string 
 }
 
 // Names returns names for the state that the backend's settings give, of which at least one is the same in any
-// workspace and environment, and through any link. It returns nil if the settings do not tell.
+// workspace and through any link. The environment counts only where it has to. It returns nil if nothing tells.
 func Names(u *load.Unit, module *tfcode.Module) []string {
 	used, known := UsedBackend(u, outputCommand, module)
 	location, located := used.Location("", u.Arguments().RunDir, nil)
+	if !located {
+		// The settings leave it to a variable.
+		location, located = used.Location("", u.Arguments().RunDir, u.Arguments().Env("init", "plan", "apply"))
+	}
 	switch file := cmp.Or(schema.Text(used.Values["path"]), backend.KindOf("local").Default("path")); {
 	case !known || !located:
 		return nil
