@@ -58,7 +58,8 @@ func (c stateChecks) checkRenamed(ctx context.Context, old *tree.Node) error {
 		"repository, or to replace the unit on purpose, destroy the old one first", old.Name(), old.MovedTo.Name(), problem)
 }
 
-// stopMoved fails a generated unit whose block has got a new path, while its state is still that of the old folder.
+// stopMoved fails a generated unit whose block has got a new path, while its state is still that of the old folder,
+// and one whose block may be gone.
 func (c stateChecks) stopMoved(ctx context.Context, units *schedule.Schedule) {
 	if name := c.jobs.typed.Name; c.jobs.destroying || name != "plan" && name != "apply" && name != "refresh" {
 		return
@@ -67,7 +68,11 @@ func (c stateChecks) stopMoved(ctx context.Context, units *schedule.Schedule) {
 		if !units.Runs(t.Dir) || t.Decided {
 			continue
 		}
-		if err := c.outputs.CheckEarlierPaths(ctx, t.Ref, c.purpose); err != nil {
+		err := c.outputs.CheckEarlierPaths(ctx, t.Ref, c.purpose)
+		if err == nil {
+			err = c.outputs.CheckOutdated(ctx, t.Ref, c.purpose)
+		}
+		if err != nil {
 			t.Decided = true
 			t.Fail(err, c.tree.Log)
 		}

@@ -95,10 +95,12 @@ func (e *Evaluation) openUnit(doc *document, err error) {
 		return
 	}
 	e.facts.probed = true
-	if !util.IsFile(path) {
+	if _, isGenerated := e.loader.generated.Load(path); !isGenerated && !util.IsFile(path) {
 		return
 	}
-	if doc, err = readDocument(path, unitDocument); err != nil {
+	if doc, err = e.loader.generatedDocument(path, unitDocument); errors.Is(err, fs.ErrNotExist) {
+		return
+	} else if err != nil {
 		e.failToLoad(path, err, nil)
 		return
 	}

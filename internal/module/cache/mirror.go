@@ -90,7 +90,7 @@ type Block struct {
 	IsDownload bool
 	// Siblings are the folders of all blocks of the stack file.
 	Siblings []string
-	// MadeFrom has the files that the stack was evaluated from.
+	// MadeFrom has the files that the stack was evaluated from, and the configuration of a local source.
 	MadeFrom StackFiles
 }
 

@@ -26,6 +26,13 @@ func ReadStackFiles(files []string) StackFiles {
 	return StackFiles{sums}
 }
 
+// With returns these and one more.
+func (s StackFiles) With(file string) StackFiles {
+	more := ReadStackFiles([]string{file})
+	maps.Copy(more.sums, s.sums)
+	return more
+}
+
 func (s StackFiles) from(dir string) map[string]digest {
 	sums := make(map[string]digest, len(s.sums))
 	for file, sum := range s.sums {
@@ -47,21 +54,22 @@ func sumOf(file string) digest {
 	return sum
 }
 
-// ChangedSinceGenerated returns a file that has changed since a unit, or a stack around it, was generated from it, or
-// "". What has left its stack is never generated again, and so has none.
+// ChangedSinceGenerated returns a file that has changed or gone since a unit, or a stack around it, was generated from
+// it, or "". What has left its stack is never generated again, and so has none.
 func ChangedSinceGenerated(dir string) string {
 	for seen := map[string]bool{}; !seen[dir] && !HadLeftStack(dir); {
 		seen[dir] = true
 		saved := loadRecord(filepath.Join(dir, mirrorRecordName))
+		stack := util.Abs(dir, saved.Stack)
+		if !util.IsFile(stack) {
+			break
+		}
 		for _, name := range slices.Sorted(maps.Keys(saved.StackFiles)) {
-			file := util.Abs(dir, name)
-			if sum := sumOf(file); sum != "" && sum != saved.StackFiles[name] {
+			if file := util.Abs(dir, name); sumOf(file) != saved.StackFiles[name] {
 				return file
 			}
 		}
-		if saved.Stack != "" {
-			dir = filepath.Dir(util.Abs(dir, saved.Stack))
-		}
+		dir = filepath.Dir(stack)
 	}
 	return ""
 }

@@ -77,6 +77,8 @@ type generation struct {
 	// declared holds the folder of every member that has been generated, and left those of stacks that were passed over.
 	declared, left map[string]bool
 	members        *Members
+	// emptyStacks counts those that have failed only for want of a block, and so are known to have no member.
+	emptyStacks int
 }
 
 // Generate writes the members of every stack, outermost first, and returns what the folder holds afterwards. A stack
@@ -125,7 +127,7 @@ func (g Generator) Generate(ctx context.Context, settings Generation) (_ discove
 			return found, err
 		}
 	}
-	if failures == nil {
+	if len(failures) == run.emptyStacks {
 		failures = append(failures, run.noteLeftovers(ctx, found))
 	}
 	return found, errors.Join(append(failures, context.Cause(ctx))...)
@@ -183,6 +185,10 @@ func (g *generation) generate(ctx context.Context, file string) error {
 		return fmt.Errorf("%s: stacks nest more than %d deep; does one contain itself?", file, maxDepth)
 	}
 	stack, err := g.Evaluator.Stack(ctx, load.RefOf(file), g.Purpose)
+	if stack.IsEmpty {
+		g.members.learn(file, nil)
+		g.emptyStacks++
+	}
 	if err != nil {
 		return err
 	}
@@ -237,6 +243,9 @@ func (g *generation) write(ctx context.Context, member *eval.Member, block cache
 	}
 	names := slices.Sorted(maps.Keys(files))
 	block.Name, block.IsDownload = blockName(member), address.LocalModuleDir() == ""
+	if !block.IsDownload {
+		block.MadeFrom = block.MadeFrom.With(templateIn(from, member))
+	}
 	if err := cache.Mirror(ctx, g.Log, block, from, member.Dir, names...); err != nil {
 		return err
 	}
@@ -245,6 +254,7 @@ func (g *generation) write(ctx context.Context, member *eval.Member, block cache
 			return err
 		}
 	}
+	g.Evaluator.NoteGenerated(member.Dir, files)
 	return g.noteOrigin(ctx, member, address, root)
 }
 
@@ -285,11 +295,16 @@ func SourceOf(member *eval.Member, base string, sourceMap map[string]string) (so
 	return source.Parse(address, base)
 }
 
-func (g *generation) validate(member *eval.Member, from string) error {
-	wanted := eval.ConfigIn(from)
+// templateIn returns the configuration file that a member's source is to have.
+func templateIn(from string, member *eval.Member) string {
 	if member.IsStack {
-		wanted = filepath.Join(from, eval.StackFile)
+		return filepath.Join(from, eval.StackFile)
 	}
+	return eval.ConfigIn(from)
+}
+
+func (g *generation) validate(member *eval.Member, from string) error {
+	wanted := templateIn(from, member)
 	if member.NoValidation || member.BesideStack || util.IsFile(wanted) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
@@ -42,6 +43,25 @@ func (r *Reader) CheckEarlierPaths(ctx context.Context, ref load.Ref, purpose lo
 				"has no resources", old.Dir, ref.Dir, problem))
 		}
 	}
+	return nil
+}
+
+// CheckOutdated warns of a generated unit that is older than its stack, as after a pull. If a nested stack around it is
+// outdated too, its block may be gone, so it is not created.
+func (r *Reader) CheckOutdated(ctx context.Context, ref load.Ref, purpose load.Purpose) error {
+	file := cache.ChangedSinceGenerated(ref.Dir)
+	if file == "" {
+		return nil
+	}
+	copies := new(cache.Mirrors).Of(ref.File)
+	if purpose.ChangesState() && len(copies) > 0 && cache.ChangedSinceGenerated(filepath.Dir(copies[0].Stack)) != "" {
+		if state, err := r.WholeState(ctx, ref, purpose); err == nil && state.IsEmpty() {
+			return steps.Final(fmt.Errorf("%s is not created, since it may have left its stack, which was generated "+
+				"before %s changed; run `terragrunt stack generate` in the outermost stack", ref.Dir, file))
+		}
+	}
+	r.Session.Log.WarnOnce("outdated by "+file, "%s has changed since its units were generated, and they run as they "+
+		"were; `terragrunt stack generate` updates them", file)
 	return nil
 }
 
