@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
@@ -18,8 +19,10 @@ func (c Call) CheckVariables(ctx context.Context) error {
 	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
 	workspace := datadir.Workspace(c.Env, c.DataDir)
 	location, isLocated := used.Location(workspace, c.RunDir, c.Env)
-	if bySettings, _ := used.Location(workspace, c.RunDir, nil); !isKnown || !isLocated || bySettings == location ||
-		datadir.WasApplied(c.DataDir, location) {
+	bySettings, _ := used.Location(workspace, c.RunDir, nil)
+	// A variable may name a bucket's server, but never the state in it.
+	isByVariable := bySettings != location && !backend.KindOf(used.Type).Bootstraps
+	if !isKnown || !isLocated || !isByVariable || datadir.WasApplied(c.DataDir, location) {
 		return nil
 	}
 	formers, err := c.formers()
