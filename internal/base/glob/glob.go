@@ -122,14 +122,6 @@ func (p Path) MatchesFrom(base, absPath string) bool {
 		return util.Abs(base, p.Text) == absPath
 	case p.absolute:
 		return p.Matches(filepath.ToSlash(absPath))
-	case strings.HasPrefix(p.Text, "../"):
-		// The pattern may lead back into base, which the shortest way there does not leave.
-		up := ""
-		for strings.HasPrefix(p.Text, up+"../") {
-			up += "../"
-		}
-		return p.Matches(util.Rel(base, absPath)) ||
-			util.Within(util.Abs(base, up), absPath) && p.Matches(up+util.Rel(util.Abs(base, up), absPath))
 	default:
 		return p.Matches(util.Rel(base, absPath))
 	}

@@ -69,12 +69,9 @@ func TestManyStarsComeToAnEnd(t *testing.T) {
 	assert.False(t, pattern.Matches(strings.Repeat("a", 60)+"c"))
 }
 
-func TestGlobLeadsBackIntoItsBase(t *testing.T) {
-	pattern, err := glob.CompilePath("../*/db")
+func TestGlobThatLeavesItsBaseMatchesNothingInIt(t *testing.T) {
+	pattern, err := glob.CompilePath("../**")
 	require.NoError(t, err)
-	for path, want := range map[string]bool{
-		"/live/dev/db": true, "/live/prod/db": true, "/live/dev/app": false, "/live/dev/a/db": false, "/other/dev/db": false,
-	} {
-		assert.Equal(t, want, pattern.MatchesFrom("/live/dev", path), path)
-	}
+	assert.True(t, pattern.MatchesFrom("/live/dev", "/live/prod/db"))
+	assert.False(t, pattern.MatchesFrom("/live/dev", "/live/dev/db"))
 }
