@@ -95,12 +95,10 @@ func (e *Evaluation) openUnit(doc *document, err error) {
 		return
 	}
 	e.facts.probed = true
-	if _, isGenerated := e.loader.generated.Load(path); !isGenerated && !util.IsFile(path) {
+	if !util.IsFile(path) {
 		return
 	}
-	if doc, err = e.loader.generatedDocument(path, unitDocument); errors.Is(err, fs.ErrNotExist) {
-		return
-	} else if err != nil {
+	if doc, err = readDocument(path, unitDocument); err != nil {
 		e.failToLoad(path, err, nil)
 		return
 	}

@@ -212,7 +212,7 @@ func (f *frame) valuesVariable() (cty.Value, bool) {
 	if f.values == nil {
 		path := filepath.Join(f.doc.dir, ValuesFile)
 		f.facts.reads.Other = append(f.facts.reads.Other, path)
-		switch doc, err := f.loader.generatedDocument(path, attributesDocument); {
+		switch doc, err := readDocument(path, attributesDocument); {
 		case errors.Is(err, fs.ErrNotExist):
 			f.values = new(cty.NilVal)
 		case err != nil:

@@ -270,7 +270,7 @@ func (f *frame) includedMembers(syntax *block) []declaration {
 // withAutoincluded adds the blocks that the stack above gave this one; each replaces a block of the same label.
 func (f *frame) withAutoincluded(declarations []declaration) []declaration {
 	path := filepath.Join(f.dir, StackAutoincludeFile)
-	doc, err := f.loader.generatedDocument(path, stackDocument)
+	doc, err := readDocument(path, stackDocument)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			f.failToLoad(path, err, nil)

@@ -26,8 +26,9 @@ func (d *Dir) useLock() string   { return cache.UseLock(d.Lock) }
 func (d *Dir) workLock() string { return d.useLock() + ".past-init" }
 
 // PastInit runs the part of a command that follows its init, and that relies on what the init hooks have changed.
+// `state` needs none of their files, and may wait for another command at the other end of a pipe.
 func (d *Dir) PastInit(ctx context.Context, action func() error) error {
-	if !d.InCache || !d.hasInitHooks() {
+	if !d.InCache || !d.hasInitHooks() || d.Unit.Purpose.Command == "state" {
 		return action()
 	}
 	release, err := d.Acquire(ctx, d.workLock(), cache.Share)
