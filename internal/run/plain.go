@@ -19,11 +19,14 @@ func (a plainAction) early() (command.Options, bool) {
 	return command.Options{}, a.command.Name == "validate"
 }
 
-// ended has the unit's outputs read again, since the command may have changed them.
+// ended has the unit's outputs read again, since the command may have changed them. Its copies in other
+// checkouts have the same state.
 func (a plainAction) ended(t *schedule.Task) {
-	a.session.Outputs.Changed(t.Ref, t.Declared)
-	if a.command.Name == "apply" && !a.jobs.destroying && t.Declared != nil {
-		a.session.Outputs.Applied(t.Ref)
+	for _, node := range append(a.queue.CopiesOf(t.Node), t.Node) {
+		a.session.Outputs.Changed(node.Ref, t.Declared)
+		if a.command.Name == "apply" && !a.jobs.destroying && t.Declared != nil {
+			a.session.Outputs.Applied(node.Ref)
+		}
 	}
 }
 

@@ -96,21 +96,25 @@ func (q *Queue) linkSameUnits(name func(*Node) string) {
 	}
 }
 
-// CopiesOf returns the queue's other nodes that stand for the same unit, in the work tree or in a checkout. A removed
-// unit has none, and is none.
+// CopiesOf returns the other nodes that the queue leads to and that stand for the same unit, in the work tree or in a
+// checkout. A removed unit has none, and is none.
 func (q *Queue) CopiesOf(node *Node) []*Node {
 	var copies []*Node
 	if q.Tree == nil || len(q.Tree.commits) == 0 || node.Removed {
 		return nil
 	}
 	own := q.Tree.identity(node)
-	for _, other := range q.Nodes {
+	others := slices.Collect(maps.Values(q.Nodes))
+	for _, borrowed := range q.borrowed {
+		others = append(others, borrowed...)
+	}
+	for _, other := range others {
 		isPresent := other != node && !other.Removed && other.Successor == nil
 		if isPresent && q.Tree.identity(other) == own {
 			copies = append(copies, other)
 		}
 	}
-	return copies
+	return ByPath(copies)
 }
 
 // Outline returns the outline of one of the queue's nodes.
@@ -135,7 +139,7 @@ func (q *Queue) RunOrder(units []*Node, reversed bool) dag.Graph {
 	graph := maps.Clone(q.Graph)
 	for _, node := range ByPath(slices.Collect(maps.Keys(q.borrowed))) {
 		for _, source := range q.borrowed[node] {
-			for _, other := range q.withMembers(source) {
+			for _, other := range append(q.withMembers(source), q.CopiesOf(source)...) {
 				if other != node && !graph.Reach(other.Dir)[node.Dir] {
 					graph[node.Dir] = append(slices.Clip(graph[node.Dir]), other.Dir)
 				}
