@@ -53,7 +53,7 @@ type Evaluator interface {
 	Stack(context.Context, Ref, Purpose) (eval.Stack, error)
 	Target(path string) (file string, exists bool)
 	Refresh()
-	NoteGenerated(dir string, files map[string][]byte)
+	NoteGenerated(Ref, map[string][]byte)
 }
 
 // Session holds what the units of one run share while they are loaded. It is safe for concurrent use.
@@ -75,6 +75,8 @@ type Session struct {
 	shims        util.Memo[string, bool]
 	realDirs     util.Memo[string, string]
 	tracked      util.Memo[string, map[string]bool]
+	// generated has the digests of NoteGenerated, by folder.
+	generated sync.Map
 	// started has the programKey of each entry of programs.
 	started sync.Map
 	hasTofu atomic.Bool
@@ -106,11 +108,6 @@ func (s *Session) Target(path string) (file string, exists bool) { return s.Load
 
 // Refresh has files looked at again, after something has written them.
 func (s *Session) Refresh() { s.Loader.Refresh() }
-
-// NoteGenerated has the session refuse other values for a stack's member than those that it has just been given.
-func (s *Session) NoteGenerated(dir string, files map[string][]byte) {
-	s.Loader.NoteGenerated(dir, files)
-}
 
 // Access returns what a download needs that is for no unit.
 func (s *Session) Access() source.Access {

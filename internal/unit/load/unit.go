@@ -108,7 +108,8 @@ func (s *Session) Stack(ctx context.Context, ref Ref, purpose Purpose) (eval.Sta
 	if err != nil {
 		return eval.Stack{}, err
 	}
-	return s.Loader.Stack(u.request(ctx, stackProbe))
+	stack, err := s.Loader.Stack(u.request(ctx, stackProbe))
+	return stack, cmp.Or(s.checkGenerated(ref.Dir), err)
 }
 
 // Others returns what evaluates the other units and the stacks of the unit's session.
@@ -152,7 +153,7 @@ func (u *Unit) Evaluate(parts eval.Parts) (err error) {
 		defer u.spans.Start("parse_config_file", telemetry.Text("config_path", u.File)).End(&err)
 	}
 	u.Config, err = u.Evaluation.Config(parts)
-	return err
+	return cmp.Or(u.Session.checkGenerated(u.Dir), err)
 }
 
 // Load reads the dependencies' outputs and evaluates the whole configuration.
