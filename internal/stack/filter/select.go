@@ -155,9 +155,9 @@ func (s *selection) matches(pattern glob.Path, c Component, path string) bool {
 }
 
 // looksFromWorkTree reports whether a pattern also names in a checkout what it would in the work tree, whether or not
-// that is still there. An absolute one does, and that of an exclusion.
+// that is still there. An absolute one does, and one that is negated.
 func (s *selection) looksFromWorkTree(pattern glob.Path) bool {
-	return s.excluding || filepath.IsAbs(pattern.Text)
+	return s.excluding || s.negations%2 == 1 || filepath.IsAbs(pattern.Text)
 }
 
 func (s *selection) run(q Query) []Selected {

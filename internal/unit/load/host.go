@@ -47,14 +47,17 @@ func newHost(ctx context.Context, u *Unit, probing probe) *host {
 
 // programKey identifies the calls of run_cmd that share one result.
 type programKey struct {
-	dir, words string
+	dir, checkout, words string
 	// credentials is the unit whose own credentials the program ran with, if any.
 	credentials string
 }
 
 func (h *host) Run(program eval.Program) (string, error) {
 	s, key := h.unit.Session, programKey{words: strings.Join(program.Words, "\x00")}
-	if !program.Global {
+	if program.Global {
+		// Each commit of a git range has its own files, and so its own answer.
+		key.checkout = s.Copies.checkoutOf(program.Dir)
+	} else {
 		key.dir = program.Dir
 		if h.unit.hasOwnCredentials() {
 			key.credentials = h.unit.Dir
