@@ -52,6 +52,9 @@ func KindOf(name string) Kind { return kinds[name] }
 // Default returns what Terraform uses for a location key that is not set, or "".
 func (k Kind) Default(key string) string { return k.defaults[key] }
 
+// MayBeNamedByVariables reports whether the environment may choose the state. With a bucket it chooses only the server.
+func (k Kind) MayBeNamedByVariables() bool { return !k.Bootstraps }
+
 // LocatesState reports whether a change to a key leads to another state.
 func (k Kind) LocatesState(key string) bool {
 	if k.locationKeys == nil {

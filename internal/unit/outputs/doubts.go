@@ -2,6 +2,7 @@ package outputs
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -141,8 +142,22 @@ func codeAtHandMayRedirect(u *load.Unit, place *load.Place) bool {
 	generated := u.Config.RemoteState.Generate != nil
 	return slices.ContainsFunc([]string{u.Dir, cmp.Or(place.Source.LocalModuleDir(), place.Run)}, func(dir string) bool {
 		module, err := u.Code().Read(dir)
-		return err == nil && (mayRedirect(module) || !generated && module.Backend != nil && !module.Backend.Empty)
+		return mayIgnoreBackendFile(u, dir) ||
+			err == nil && (mayRedirect(module) || !generated && module.Backend != nil && !module.Backend.Empty)
 	})
+}
+
+// mayIgnoreBackendFile reports whether Terraform, with the code in dir, may not load the file that remote_state
+// generates: it has another kind of name or folder, or a .tofu file stands in for it.
+func mayIgnoreBackendFile(u *load.Unit, dir string) bool {
+	file := u.Config.RemoteState.Generate
+	if file == nil {
+		return false
+	}
+	name, runDir := filepath.Base(file.Path), u.Arguments().RunDir
+	stem, isForBoth := strings.CutSuffix(name, ".tf")
+	return filepath.Dir(util.Abs(runDir, file.Path)) != runDir || !tfcode.IsCodeFile(name) ||
+		isForBoth && util.IsFile(filepath.Join(dir, stem+".tofu"))
 }
 
 func mayRedirect(module *tfcode.Module) bool {
@@ -163,7 +178,8 @@ func whyNotByCode(dir *rundir.Dir) string {
 		return "its code has a backend of its own"
 	case state == nil:
 		return ""
-	case module.Backend == nil || module.Backend.Type != state.Backend || state.Generate == nil && !module.Backend.Empty:
+	case module.Backend == nil || module.Backend.Type != state.Backend || state.Generate == nil && !module.Backend.Empty ||
+		mayIgnoreBackendFile(dir.Unit.Unit, dir.Run):
 		return "its backend block is not the one that remote_state describes"
 	case state.Generate != nil && cache.MayYield(state.Generate.IfExists):
 		files, err := rundir.GeneratedFiles(dir.Unit.Unit)

@@ -33,7 +33,18 @@ var outputCommand, applyCommand = tfargs.Parse([]string{"output"}), tfargs.Parse
 func OutputReadsAnother(u *load.Unit, typed tfargs.Command, module *tfcode.Module) bool {
 	arguments := u.Arguments()
 	used, read := Location(u, typed, module), Location(u, outputCommand, module)
-	return arguments.Workspace(typed.Name) != arguments.Workspace("output") || used != "" && read != "" && used != read
+	return arguments.Workspace(typed.Name) != arguments.Workspace("output") || used != "" && read != "" && used != read ||
+		hasOwnBackendVariables(u, typed.Name, module)
+}
+
+// hasOwnBackendVariables reports whether the init for a command gives a variable of the backend block another value
+// than that for `output` does. Only Terraform can tell where that leads.
+func hasOwnBackendVariables(u *load.Unit, command string, module *tfcode.Module) bool {
+	one, other := u.Arguments().Env(command, "init"), u.Arguments().Env("output", "init")
+	return module != nil && module.Backend != nil && module.Backend.HasComputed &&
+		slices.ContainsFunc(module.BackendVariables(), func(name string) bool {
+			return one[tfargs.VariablePrefix+name] != other[tfargs.VariablePrefix+name]
+		})
 }
 
 // CheckRead returns why a unit may have been applied in another state than the one that `output` has read, or nil.
@@ -46,7 +57,8 @@ func CheckRead(ctx context.Context, u *load.Unit, module *tfcode.Module, read tf
 	if doubt := cmp.Or(checkVanished(u, module, read), checkTypedElsewhere(u), checkNamesakes(ctx, u)); doubt != nil {
 		return doubt
 	}
-	if OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
+	if hasOwnBackendVariables(u, "apply", module) ||
+		OutputReadsAnother(u, applyCommand, module) && !isKnownEmpty(ctx, u, u.Arguments().Workspace("apply")) {
 		return fmt.Errorf("%s is applied in another workspace or state than `output` reads; "+
 			`add "output" to the commands of the extra_arguments that choose it`, u.File)
 	}

@@ -28,10 +28,11 @@ import (
 // EffectiveBackend returns the backend that an init sets up: the code's block, with remote_state and every
 // -backend-config laid over it. The module may be nil. It reports false if some setting cannot be told.
 func EffectiveBackend(u *load.Unit, module *tfcode.Module) (backend.Config, bool) {
-	return backendOf(u, u.Arguments().Of("init"), module)
+	return backendOf(u, u.Arguments().Of("init"), "init", module)
 }
 
-func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backend.Config, bool) {
+// backendOf is EffectiveBackend for an init that runs for a command, and so has that one's env_vars too.
+func backendOf(u *load.Unit, init tfargs.Command, command string, module *tfcode.Module) (backend.Config, bool) {
 	effective := backend.Config{Type: "local", Values: map[string]cty.Value{}}
 	state := u.Config.RemoteState
 	switch generated := state != nil && state.Generate != nil; {
@@ -56,7 +57,7 @@ func backendOf(u *load.Unit, init tfargs.Command, module *tfcode.Module) (backen
 		}
 	}
 	arguments := u.Arguments()
-	for _, value := range init.WithEnv(arguments.Env("init")).Values("backend-config") {
+	for _, value := range init.WithEnv(arguments.Env(command, "init")).Values("backend-config") {
 		if key, text, isPair := strings.Cut(value, "="); isPair {
 			effective.Values[key] = cty.StringVal(text)
 			continue
@@ -115,9 +116,9 @@ func UsedBackend(u *load.Unit, typed tfargs.Command, module *tfcode.Module) (bac
 	arguments := u.Arguments()
 	command, _ := arguments.Compose(typed)
 	if typed.Name == "init" {
-		return backendOf(u, command, module)
+		return backendOf(u, command, "init", module)
 	}
-	used, known := EffectiveBackend(u, module)
+	used, known := backendOf(u, arguments.Of("init"), typed.Name, module)
 	dataDir := arguments.DataDir(typed.Name)
 	mayMove := !u.IsFilled && arguments.AutoInit().AllowsMove()
 	known = known && datadir.TypedState(dataDir) == ""
@@ -143,11 +144,11 @@ func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string 
 // workspace and through any link. The environment counts only where it has to. It returns nil if nothing tells.
 func Names(u *load.Unit, module *tfcode.Module) []string {
 	used, known := UsedBackend(u, outputCommand, module)
-	location, located := used.Location("", u.Arguments().RunDir, nil)
-	if !located {
-		// The settings leave it to a variable.
-		location, located = used.Location("", u.Arguments().RunDir, u.Arguments().Env("init", "plan", "apply"))
+	var env map[string]string
+	if backend.KindOf(used.Type).MayBeNamedByVariables() {
+		env = u.Arguments().Env("plan", "apply")
 	}
+	location, located := used.Location("", u.Arguments().RunDir, env)
 	switch file := cmp.Or(schema.Text(used.Values["path"]), backend.KindOf("local").Default("path")); {
 	case !known || !located:
 		return nil
@@ -164,7 +165,7 @@ func Names(u *load.Unit, module *tfcode.Module) []string {
 // locator returns Location for any workspace. The function may be called on any goroutine.
 func locator(u *load.Unit, typed tfargs.Command, module *tfcode.Module) func(workspace string) string {
 	used, known := UsedBackend(u, typed, module)
-	dir, env := u.Arguments().RunDir, u.Arguments().Env("init", typed.Name)
+	dir, env := u.Arguments().RunDir, u.Arguments().Env(typed.Name)
 	return func(workspace string) string {
 		if location, located := used.Location(workspace, dir, env); known && located {
 			return location
