@@ -293,7 +293,8 @@ func (c *call) renew(ctx context.Context) error {
 	if err == nil {
 		err = c.runner.Dir.Update(files)
 	}
-	if err != nil || hadBackend || c.module.Backend == nil && !c.lacksBackendBlock() {
+	hasNewBackend := !hadBackend && (c.module.Backend != nil || c.lacksBackendBlock())
+	if err != nil || !hasNewBackend && !c.hasNewOverrides() {
 		return err
 	}
 	return c.autoInit(ctx)

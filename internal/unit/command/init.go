@@ -215,7 +215,10 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 	}
 	// A hook may have written the backend's settings.
 	if len(c.unit.HooksToRun("init").Before) > 0 {
-		if err := c.moved().CheckStandingFlag(ctx, state.record, c.computedBackend(state.needs)); err != nil {
+		if err := c.inherit(ctx); err != nil {
+			return err
+		}
+		if err := c.moved().CheckStandingFlag(ctx, initrecord.Read(c.dataDir), c.computedBackend(state.needs)); err != nil {
 			return err
 		}
 	}

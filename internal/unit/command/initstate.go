@@ -125,6 +125,13 @@ func (c *call) configuredOverrides(command string) initrecord.Configured {
 	return configured
 }
 
+// hasNewOverrides reports whether the file of a -backend-config in extra_arguments or TF_CLI_ARGS has changed since the
+// last init, as a hook may have rewritten it.
+func (c *call) hasNewOverrides() bool {
+	state := initState{record: initrecord.Read(c.dataDir), configured: c.configuredOverrides(c.forCommand)}
+	return state.record.Configured != nil && c.UsesBackend() && !c.unit.SkipsBackend() && state.overridesChanged()
+}
+
 // computedBackend returns what the record of an init says as Computed.
 func (c *call) computedBackend(needs tfcode.Requirements) string {
 	if c.module.Backend == nil || !c.module.Backend.HasComputed {

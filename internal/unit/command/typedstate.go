@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
@@ -22,9 +23,14 @@ func (c *call) noteTypedState() error {
 		return err
 	}
 	configured, known := unitstate.EffectiveBackend(c.unit.Unit, c.module)
-	usual, hasUsual := configured.Location("", c.dir, c.env)
+	usual, _ := configured.Location("", c.dir, c.env) // Partial settings name no state.
 	used, hasUsed := recorded.Location("", c.dir, c.env)
-	if !known || !hasUsual || !hasUsed || used == usual {
+	if hasUsed {
+		if err := c.outdateOtherChoices(used); err != nil {
+			return err
+		}
+	}
+	if !known || !hasUsed || used == usual {
 		if !datadir.HasTypedState(c.dataDir) {
 			return nil
 		}
@@ -34,13 +40,26 @@ func (c *call) noteTypedState() error {
 	return datadir.NoteTypedState(c.dataDir, used)
 }
 
+// outdateOtherChoices follows an init that has chosen a state. The unit's caches for other sources must not go on in
+// one that was typed earlier, so they lose its settings.
+func (c *call) outdateOtherChoices(chosen string) (err error) {
+	history := c.unit.History()
+	for _, other := range history.OwnDataDirs(history.Formers(), c.dataDir) {
+		if typed := datadir.TypedState(other); other != c.dataDir && typed != "" && typed != chosen {
+			err = errors.Join(err, datadir.ForgetBackend(other))
+		}
+	}
+	return err
+}
+
 // checkTypedState refuses an automatic init that would return to the configured state, for want of the typed settings.
 func (c *call) checkTypedState() error {
 	typed := datadir.TypedState(c.dataDir)
 	if typed == "" || c.unit.SkipsBackend() || datadir.HasBackend(c.dataDir) {
 		return nil
 	}
-	return steps.Final(fmt.Errorf("%s was initialised for %s by a -backend-config that has gone with its cache; "+
-		"run `terragrunt init` with that again, or without it to use the state that the configuration names",
+	return steps.Final(fmt.Errorf("%s was initialised for %s by a -backend-config that has gone with its cache, or "+
+		"that an init under another source has replaced; run `terragrunt init` with the one that you want, or without "+
+		"any to use the state that the configuration names",
 		c.unit.Dir, typed))
 }

@@ -57,7 +57,9 @@ func (c Call) leftState(ctx context.Context, hasLeft func(Origin) bool) string {
 	for _, former := range formers {
 		dataDir := c.formerDataDir(former)
 		recorded, err := backend.Recorded(dataDir)
-		if err != nil || !hasLeft(c.Origin(former.UnitDir)) || former.IsOthers || dataDir == c.DataDir {
+		// Under another source, the unit has left this state only if it was migrated from here.
+		isLater := hasLeft(c.Origin(former.UnitDir)) || former.UnitDir == c.Unit.Dir && datadir.HasMigrated(c.RunDir, dataDir)
+		if err != nil || !isLater || former.IsOthers || dataDir == c.DataDir {
 			continue
 		}
 		if recorded.IsInRunFolder() || !c.isElsewhere(recorded) || datadir.TypedState(dataDir) != "" {

@@ -20,8 +20,7 @@ func (c Call) CheckVariables(ctx context.Context) error {
 	workspace := datadir.Workspace(c.Env, c.DataDir)
 	location, isLocated := used.Location(workspace, c.RunDir, c.Env)
 	bySettings, _ := used.Location(workspace, c.RunDir, nil)
-	// A variable may name a bucket's server, but never the state in it.
-	isByVariable := bySettings != location && !backend.KindOf(used.Type).Bootstraps
+	isByVariable := bySettings != location && backend.KindOf(used.Type).MayBeNamedByVariables()
 	if !isKnown || !isLocated || !isByVariable || datadir.WasApplied(c.DataDir, location) {
 		return nil
 	}
