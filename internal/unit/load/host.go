@@ -47,7 +47,8 @@ func newHost(ctx context.Context, u *Unit, probing probe) *host {
 
 // programKey identifies the calls of run_cmd that share one result.
 type programKey struct {
-	dir, checkout, words string
+	dir, words string
+	inCheckout bool
 	// credentials is the unit whose own credentials the program ran with, if any.
 	credentials string
 }
@@ -55,8 +56,8 @@ type programKey struct {
 func (h *host) Run(program eval.Program) (string, error) {
 	s, key := h.unit.Session, programKey{words: strings.Join(program.Words, "\x00")}
 	if program.Global {
-		// Each commit of a git range has its own files, and so its own answer.
-		key.checkout = s.Copies.checkoutOf(program.Dir)
+		// A git range must not see uncommitted work. Its ends share an answer, or one like the date would tell them apart.
+		key.inCheckout = s.Copies.InWorkTree(program.Dir) != program.Dir
 	} else {
 		key.dir = program.Dir
 		if h.unit.hasOwnCredentials() {
