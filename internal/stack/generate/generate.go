@@ -254,7 +254,7 @@ func (g *generation) write(ctx context.Context, member *eval.Member, block cache
 			return err
 		}
 	}
-	g.Evaluator.NoteGenerated(load.RefOf(member.File()), files)
+	g.Evaluator.NoteGenerated(member.Dir, files)
 	return g.noteOrigin(ctx, member, address, root)
 }
 

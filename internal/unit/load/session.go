@@ -53,7 +53,7 @@ type Evaluator interface {
 	Stack(context.Context, Ref, Purpose) (eval.Stack, error)
 	Target(path string) (file string, exists bool)
 	Refresh()
-	NoteGenerated(Ref, map[string][]byte)
+	NoteGenerated(dir string, own map[string][]byte)
 }
 
 // Session holds what the units of one run share while they are loaded. It is safe for concurrent use.

@@ -13,19 +13,18 @@ import (
 
 // This file keeps a run to the units that it has generated, which another process may generate anew.
 
-// NoteGenerated says that a stack's member has just been generated, with these files of the stack's own, by name.
-func (s *Session) NoteGenerated(ref Ref, own map[string][]byte) {
+// NoteGenerated says that a stack's member has just been generated in dir, with these files of the stack's own, by
+// name. Its template's files are not followed, since a hook may format them.
+func (s *Session) NoteGenerated(dir string, own map[string][]byte) {
 	sums := digest.Named{}
-	for _, name := range []string{
-		filepath.Base(ref.File), eval.ValuesFile, eval.AutoincludeFile, eval.StackAutoincludeFile,
-	} {
+	for _, name := range []string{eval.ValuesFile, eval.AutoincludeFile, eval.StackAutoincludeFile} {
 		text, isOwn := own[name]
 		if !isOwn {
-			text, _ = fsread.File(filepath.Join(ref.Dir, name)) // A missing file counts as an empty one.
+			text, _ = fsread.File(filepath.Join(dir, name)) // A missing file counts as an empty one.
 		}
 		sums[name] = digest.Of(text)
 	}
-	s.generated.Store(ref.Dir, sums)
+	s.generated.Store(dir, sums)
 }
 
 // checkGenerated follows an evaluation. It fails if that may have read other files than NoteGenerated knows.
