@@ -40,6 +40,16 @@ func IsCodeFile(name string) bool {
 	return extension != ""
 }
 
+// StandIn returns the name of the file that OpenTofu reads in place of a .tf or .tf.json file, or else "".
+func StandIn(name string) string {
+	for _, format := range []string{"", ".json"} {
+		if stem, isTerraforms := strings.CutSuffix(name, ".tf"+format); isTerraforms {
+			return stem + ".tofu" + format
+		}
+	}
+	return ""
+}
+
 // IsVarFile reports whether a name or path ends in .tfvars or .tfvars.json.
 func IsVarFile(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")

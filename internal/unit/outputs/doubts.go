@@ -148,16 +148,17 @@ func codeAtHandMayRedirect(u *load.Unit, place *load.Place) bool {
 }
 
 // mayIgnoreBackendFile reports whether Terraform, with the code in dir, may not load the file that remote_state
-// generates: it has another kind of name or folder, or a .tofu file stands in for it.
+// generates: it is no .tf file in the run folder itself, or a .tofu file stands in for it.
 func mayIgnoreBackendFile(u *load.Unit, dir string) bool {
 	file := u.Config.RemoteState.Generate
 	if file == nil {
 		return false
 	}
 	name, runDir := filepath.Base(file.Path), u.Arguments().RunDir
-	stem, isForBoth := strings.CutSuffix(name, ".tf")
-	return filepath.Dir(util.Abs(runDir, file.Path)) != runDir || !tfcode.IsCodeFile(name) ||
-		isForBoth && util.IsFile(filepath.Join(dir, stem+".tofu"))
+	standIn := tfcode.StandIn(name)
+	isStandIn := func(block config.Generate) bool { return filepath.Base(block.Path) == standIn }
+	return filepath.Dir(util.Abs(runDir, file.Path)) != runDir || standIn == "" ||
+		util.IsFile(filepath.Join(dir, standIn)) || slices.ContainsFunc(u.Config.Generate, isStandIn)
 }
 
 func mayRedirect(module *tfcode.Module) bool {

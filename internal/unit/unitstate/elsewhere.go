@@ -40,8 +40,13 @@ func OutputReadsAnother(u *load.Unit, typed tfargs.Command, module *tfcode.Modul
 // hasOwnBackendVariables reports whether the init for a command gives a variable of the backend block another value
 // than that for `output` does. Only Terraform can tell where that leads.
 func hasOwnBackendVariables(u *load.Unit, command string, module *tfcode.Module) bool {
+	if module == nil || module.Backend == nil || !module.Backend.HasComputed {
+		return false
+	}
 	one, other := u.Arguments().Env(command, "init"), u.Arguments().Env("output", "init")
-	return module != nil && module.Backend != nil && module.Backend.HasComputed &&
+	flags, otherFlags := tfargs.FromEnv(one, "init"), tfargs.FromEnv(other, "init")
+	return !slices.Equal(flags.Values("var"), otherFlags.Values("var")) ||
+		!slices.Equal(flags.Values("var-file"), otherFlags.Values("var-file")) ||
 		slices.ContainsFunc(module.BackendVariables(), func(name string) bool {
 			return one[tfargs.VariablePrefix+name] != other[tfargs.VariablePrefix+name]
 		})
