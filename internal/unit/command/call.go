@@ -293,8 +293,10 @@ func (c *call) renew(ctx context.Context) error {
 	if err == nil {
 		err = c.runner.Dir.Update(files)
 	}
-	hasNewBackend := !hadBackend && (c.module.Backend != nil || c.lacksBackendBlock())
-	if err != nil || !hasNewBackend && !c.hasNewOverrides() {
+	if err == nil && c.overridesLeadElsewhere() {
+		return c.overridesError()
+	}
+	if err != nil || hadBackend || c.module.Backend == nil && !c.lacksBackendBlock() {
 		return err
 	}
 	return c.autoInit(ctx)

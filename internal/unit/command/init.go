@@ -44,6 +44,11 @@ func (c *call) autoInit(ctx context.Context) error {
 	}
 	// An init that another process is making counts as needed, so only then is there anything to wait for.
 	state, reason, err := c.initNeeded(ctx)
+	if err == nil {
+		if err := c.checkLaterChoice(state.record); err != nil {
+			return err
+		}
+	}
 	if reason == "" && err == nil && state.record.Ahead == nil && c.moved().LeftState(ctx) == "" {
 		return nil
 	}
@@ -242,6 +247,9 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 	}
 	if !c.asRead().SkipsBackend() {
 		record.UnitDir = c.unit.Dir
+		if c.choosesState() {
+			record.Inherited, record.LaterState = false, ""
+		}
 		if err := c.noteTypedState(); err != nil {
 			return err
 		}

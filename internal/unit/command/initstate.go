@@ -125,11 +125,19 @@ func (c *call) configuredOverrides(command string) initrecord.Configured {
 	return configured
 }
 
-// hasNewOverrides reports whether the file of a -backend-config in extra_arguments or TF_CLI_ARGS has changed since the
-// last init, as a hook may have rewritten it.
-func (c *call) hasNewOverrides() bool {
+// overridesLeadElsewhere reports whether a hook has rewritten the file of a -backend-config in extra_arguments or
+// TF_CLI_ARGS, so that it names another state than the last init had. A renewed credential does not count.
+func (c *call) overridesLeadElsewhere() bool {
 	state := initState{record: initrecord.Read(c.dataDir), configured: c.configuredOverrides(c.forCommand)}
-	return state.record.Configured != nil && c.UsesBackend() && !c.unit.SkipsBackend() && state.overridesChanged()
+	if state.record.Configured == nil || !c.UsesBackend() || c.unit.SkipsBackend() || !state.overridesChanged() ||
+		datadir.TypedState(c.dataDir) != "" {
+		return false
+	}
+	recorded, _ := backend.Recorded(c.dataDir) // One that cannot be read has no location.
+	configured, isKnown := unitstate.EffectiveBackend(c.unit.Unit, c.module)
+	then, hasThen := recorded.Location("", c.dir, c.env)
+	now, hasNow := configured.Location("", c.dir, c.env)
+	return isKnown && hasThen && hasNow && then != now
 }
 
 // computedBackend returns what the record of an init says as Computed.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
+	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
 	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 )
@@ -25,7 +26,7 @@ func (c *call) noteTypedState() error {
 	configured, known := unitstate.EffectiveBackend(c.unit.Unit, c.module)
 	usual, _ := configured.Location("", c.dir, c.env) // Partial settings name no state.
 	used, hasUsed := recorded.Location("", c.dir, c.env)
-	if hasUsed {
+	if hasUsed && c.choosesState() {
 		if err := c.outdateOtherChoices(used); err != nil {
 			return err
 		}
@@ -40,16 +41,35 @@ func (c *call) noteTypedState() error {
 	return datadir.NoteTypedState(c.dataDir, used)
 }
 
-// outdateOtherChoices follows an init that has chosen a state. The unit's caches for other sources must not go on in
-// one that was typed earlier, so they lose its settings.
+// choosesState reports whether the user has typed what may give an init another state than the last one had.
+func (c *call) choosesState() bool { return c.typed.Has("backend-config") || c.typed.AllowsMove() }
+
+// outdateOtherChoices follows an init that has chosen a state. A cache for another source that has only inherited an
+// earlier choice must not go on with that.
 func (c *call) outdateOtherChoices(chosen string) (err error) {
 	history := c.unit.History()
 	for _, other := range history.OwnDataDirs(history.Formers(), c.dataDir) {
-		if typed := datadir.TypedState(other); other != c.dataDir && typed != "" && typed != chosen {
-			err = errors.Join(err, datadir.ForgetBackend(other))
+		record, typed := initrecord.Read(other), datadir.TypedState(other)
+		if other == c.dataDir || typed == "" || !record.Inherited {
+			continue
 		}
+		record.LaterState = ""
+		if typed != chosen {
+			record.LaterState = chosen
+		}
+		err = errors.Join(err, record.Write(other))
 	}
 	return err
+}
+
+// checkLaterChoice refuses a call in a cache that outdateOtherChoices has marked.
+func (c *call) checkLaterChoice(record initrecord.Record) error {
+	if record.LaterState == "" || !c.UsesBackend() || c.unit.SkipsBackend() {
+		return nil
+	}
+	return steps.Final(fmt.Errorf("%s has the state %s under this source, but you have since chosen %s under another; "+
+		"run `terragrunt init -reconfigure` with this source and the -backend-config that you want",
+		c.unit.Dir, datadir.TypedState(c.dataDir), record.LaterState))
 }
 
 // checkTypedState refuses an automatic init that would return to the configured state, for want of the typed settings.
@@ -58,8 +78,7 @@ func (c *call) checkTypedState() error {
 	if typed == "" || c.unit.SkipsBackend() || datadir.HasBackend(c.dataDir) {
 		return nil
 	}
-	return steps.Final(fmt.Errorf("%s was initialised for %s by a -backend-config that has gone with its cache, or "+
-		"that an init under another source has replaced; run `terragrunt init` with the one that you want, or without "+
-		"any to use the state that the configuration names",
+	return steps.Final(fmt.Errorf("%s was initialised for %s by a -backend-config that has gone with its cache; "+
+		"run `terragrunt init` with that again, or without it to use the state that the configuration names",
 		c.unit.Dir, typed))
 }

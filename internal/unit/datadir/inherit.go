@@ -32,8 +32,9 @@ func CopySelection(from, to string) error { return copyMissing(from, to, selecti
 
 // CopyBackend gives a folder that has no backend what another has recorded of its own.
 func CopyBackend(from, to string) error {
-	return errors.Join(initrecord.Read(from).OfBackend().Write(to),
-		copyMissing(from, to, backendFile, cache.TypedStateName))
+	record := initrecord.Read(from).OfBackend()
+	record.Inherited = true
+	return errors.Join(record.Write(to), copyMissing(from, to, backendFile, cache.TypedStateName))
 }
 
 // Move takes the selected workspace from one data folder to that of the same unit at its new path, unitDir. The two

@@ -35,6 +35,10 @@ type Record struct {
 	Overrides string `json:"overrides,omitempty"`
 	// Configured is the part of that which every init gets. It is nil in the records of the first release.
 	Configured *Configured `json:"configured,omitempty"`
+	// Inherited says that the backend's settings came from another of the unit's data folders, and were not typed here.
+	Inherited bool `json:"inherited,omitempty"`
+	// LaterState is the state that an init in one of those has chosen since, or "".
+	LaterState string `json:"later_state,omitempty"`
 	// Providers has the programs that the init installed, from the data folder. They may be links into a shared cache.
 	Providers []string `json:"providers,omitempty"`
 	// Computed is a digest of a backend block with variables, and of the values that init was given. It may be "".
