@@ -4,16 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
-	"github.com/terragrunt/terragrunt/internal/module/source"
 	"github.com/terragrunt/terragrunt/internal/stack/generate"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/unit/manifest"
@@ -27,6 +23,8 @@ type comparison struct {
 	top     string
 	newer   *checkout
 	reasons map[*tree.Node][]string
+	// manifests has those of the nodes that have been evaluated, which is done once.
+	manifests util.Memo[*tree.Node, manifest.Manifest]
 }
 
 // checkGenerated reports the stacks that failed in the newer checkout, whose units would be passed over. That stops a
@@ -76,17 +74,7 @@ func (c *comparison) addReaders(ctx context.Context, in *checkout, changes []git
 		return
 	}
 	index := newIndex(changes)
-	found := make([][]string, len(in.nodes))
-	tree.Each(in.nodes, func(i int, node *tree.Node) {
-		madeFrom, _ := c.tree.Manifest(ctx, node)
-		found[i] = index.touching(madeFrom, func(path string) string {
-			// A path into the user's own work tree, as from a variable, names the same file of the repository.
-			if (util.Within(c.top, path) || util.Within(c.tree.Dir, path)) && !util.Within(in.dir, path) {
-				return c.tree.Place().Name(path)
-			}
-			return util.Rel(in.dir, path)
-		})
-	})
+	found := c.readBy(ctx, in, index)
 	holders := map[string]int{}
 	for i, node := range in.nodes {
 		if !node.IsStack {
@@ -116,6 +104,25 @@ func (c *comparison) addReaders(ctx context.Context, in *checkout, changes []git
 	}
 }
 
+// readBy returns, for each node of a checkout, the changed files that it reads.
+func (c *comparison) readBy(ctx context.Context, in *checkout, index index) [][]string {
+	found := make([][]string, len(in.nodes))
+	tree.Each(in.nodes, func(i int, node *tree.Node) {
+		madeFrom, _ := c.manifests.Do(node, func() (manifest.Manifest, error) {
+			madeFrom, _ := c.tree.Manifest(ctx, node)
+			return madeFrom, nil
+		})
+		found[i] = index.touching(madeFrom, func(path string) string {
+			// A path into the user's own work tree, as from a variable, names the same file of the repository.
+			if (util.Within(c.top, path) || util.Within(c.tree.Dir, path)) && !util.Within(in.dir, path) {
+				return c.tree.Place().Name(path)
+			}
+			return util.Rel(in.dir, path)
+		})
+	})
+	return found
+}
+
 // addDifferences adds the nodes that only the older checkout has, and the generated ones that are new or differ.
 // It reports whether a unit was removed.
 func (c *comparison) addDifferences(older *checkout) (removed bool) {
@@ -138,7 +145,7 @@ func (c *comparison) addDifferences(older *checkout) (removed bool) {
 		case generate.Above(node.Dir, stackDirs) == "" || c.reasons[node] != nil:
 		case before[node] == nil:
 			c.reasons[node] = []string{"added to its stack"}
-		case !maps.EqualFunc(contents(node), contents(before[node]), bytes.Equal):
+		case !maps.EqualFunc(c.newer.contents(node.Dir), older.contents(before[node].Dir), bytes.Equal):
 			c.reasons[node] = []string{"generated differently"}
 		}
 	}
@@ -154,21 +161,4 @@ func (c *comparison) liesInUngeneratedStack(node *tree.Node) bool {
 		}
 	}
 	return false
-}
-
-// contents returns the files of a generated node by relative path, without our records. Each has its checkout's path
-// taken out, and a last byte that tells whether it is executable.
-func contents(node *tree.Node) map[string][]byte {
-	files := map[string][]byte{}
-	manifest.Walk(node.Dir, func(path string, entry fs.DirEntry) {
-		name := util.Rel(node.Dir, path)
-		isRecord := strings.HasPrefix(entry.Name(), ".terragrunt-") && name != source.OriginFile
-		info, err := entry.Info()
-		if err != nil || isRecord || strings.Contains(name, eval.StackDir+"/") {
-			return
-		}
-		content, _ := os.ReadFile(path) // We have just written it.
-		files[name] = append(bytes.ReplaceAll(content, []byte(filepath.ToSlash(node.Base)), nil), byte(info.Mode()&0o100))
-	})
-	return files
 }

@@ -97,6 +97,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		c.markCopied(ctx, older)
 		c.addReaders(ctx, older, removals)
 		hasRemoved := c.addDifferences(older)
+		c.addGeneratedReaders(ctx, older)
 		if hasRemoved {
 			renames, err := repository.Renames(ctx, from, to)
 			if err != nil {
