@@ -76,6 +76,7 @@ func (t *Tree) Selector(ctx context.Context, selection Selection) (*Selector, er
 			return nil, err
 		}
 	}
+	selection.GraphRoot = cmp.Or(selection.GraphRoot, selection.Boundary)
 	s := &Selector{Tree: t, selection: selection}
 	for _, text := range texts {
 		query, err := filter.Parse(text, selection.Boundary)
