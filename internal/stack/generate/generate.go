@@ -237,6 +237,11 @@ func (g *generation) write(ctx context.Context, member *eval.Member, block cache
 	if err := g.validate(member, from); err != nil {
 		return err
 	}
+	if member.IsStack && cache.IsMirror(member.Dir) && util.IsFile(eval.ConfigIn(member.Dir)) &&
+		!util.IsFile(eval.ConfigIn(from)) {
+		g.Log.Warnf("%s was a unit, and is a stack now, whose units are new ones; if the old unit has resources, put its "+
+			"block back to destroy them, or move its state", member.Dir)
+	}
 	files := ownFiles(member)
 	if err := addSecretPlaces(files, g.Log.Secrets()); err != nil {
 		return err
