@@ -32,6 +32,9 @@ type Kind struct {
 	locationKeys []string
 	// secretLocationKeys are location keys too, although their names are those of secrets.
 	secretLocationKeys []string
+	// stateVariables choose the state in place of location keys. Those that only lead to the server are not among them,
+	// since each job may have its own way there.
+	stateVariables []string
 	// defaults has what Terraform uses for a location key that is not set.
 	defaults map[string]string
 	// locate, if set, names the state for Config.Location.
@@ -52,8 +55,16 @@ func KindOf(name string) Kind { return kinds[name] }
 // Default returns what Terraform uses for a location key that is not set, or "".
 func (k Kind) Default(key string) string { return k.defaults[key] }
 
-// MayBeNamedByVariables reports whether the environment may choose the state. With a bucket it chooses only the server.
-func (k Kind) MayBeNamedByVariables() bool { return !k.Bootstraps }
+// StateVariables returns the part of an environment that chooses the state.
+func (k Kind) StateVariables(env map[string]string) map[string]string {
+	chosen := map[string]string{}
+	for _, name := range k.stateVariables {
+		if env[name] != "" {
+			chosen[name] = env[name]
+		}
+	}
+	return chosen
+}
 
 // LocatesState reports whether a change to a key leads to another state.
 func (k Kind) LocatesState(key string) bool {
@@ -139,13 +150,19 @@ var kinds = map[string]Kind{
 		terraformVariables: []string{"ARM_ENDPOINT", "ARM_METADATA_HOSTNAME", "ARM_CUSTOMER_PROVIDED_KEY"},
 		directObstacle:     azureObstacle,
 	},
-	"http": {OneWorkspace: true, locate: locateHTTP, locationKeys: []string{"address"}},
+	"http": {
+		OneWorkspace: true, locate: locateHTTP, locationKeys: []string{"address"},
+		stateVariables: []string{"TF_HTTP_ADDRESS"},
+	},
 	"kubernetes": {
 		locate: locateKubernetes, listKeys: []string{"config_paths", "exec.args"},
-		secretLocationKeys: []string{"secret_suffix"},
+		secretLocationKeys: []string{"secret_suffix"}, stateVariables: []string{"KUBE_NAMESPACE"},
 	},
 	"consul": {locate: locateConsul},
-	"pg":     {locate: locatePostgres, secretLocationKeys: []string{"conn_str"}},
+	"pg": {
+		locate: locatePostgres, secretLocationKeys: []string{"conn_str"},
+		stateVariables: []string{"PG_CONN_STR", "PGDATABASE", "PG_SCHEMA_NAME", "PG_TABLE_NAME"},
+	},
 	"oss":    {locate: locateOSS, defaults: map[string]string{"prefix": "env:", "key": "terraform.tfstate"}},
 	"cos":    {locate: locateCOS, defaults: map[string]string{"key": "terraform.tfstate"}},
 	"remote": {locate: locateRemote},

@@ -19,8 +19,7 @@ func (c Call) CheckVariables(ctx context.Context) error {
 	used, isKnown := unitstate.UsedBackend(c.Unit, c.Typed, c.Module)
 	workspace := datadir.Workspace(c.Env, c.DataDir)
 	location, isLocated := used.Location(workspace, c.RunDir, c.Env)
-	bySettings, _ := used.Location(workspace, c.RunDir, nil)
-	isByVariable := bySettings != location && backend.KindOf(used.Type).MayBeNamedByVariables()
+	isByVariable := len(backend.KindOf(used.Type).StateVariables(c.Env)) > 0
 	if !isKnown || !isLocated || !isByVariable || datadir.WasApplied(c.DataDir, location) {
 		return nil
 	}

@@ -141,13 +141,10 @@ func Location(u *load.Unit, typed tfargs.Command, module *tfcode.Module) string 
 }
 
 // Names returns names for the state that the backend's settings give, of which at least one is the same in any
-// workspace and through any link. The environment counts only where it has to. It returns nil if nothing tells.
+// workspace and through any link. Only variables that choose the state count. It returns nil if nothing tells.
 func Names(u *load.Unit, module *tfcode.Module) []string {
 	used, known := UsedBackend(u, outputCommand, module)
-	var env map[string]string
-	if backend.KindOf(used.Type).MayBeNamedByVariables() {
-		env = u.Arguments().Env("plan", "apply")
-	}
+	env := backend.KindOf(used.Type).StateVariables(u.Arguments().Env("plan", "apply"))
 	location, located := used.Location("", u.Arguments().RunDir, env)
 	switch file := cmp.Or(schema.Text(used.Values["path"]), backend.KindOf("local").Default("path")); {
 	case !known || !located:
