@@ -16,7 +16,7 @@ import (
 // ErrUnknown says that a value is not known yet. What was known of it has been stored.
 var ErrUnknown = errors.New("the value is not known yet")
 
-// primitiveKinds cannot tell an unset field from "", false or 0.
+// primitiveKinds are those of the fields in which a null would pass for "", false or 0.
 var primitiveKinds = []reflect.Kind{reflect.String, reflect.Bool, reflect.Int}
 
 // Assign stores an unmarked value in this field of the struct owner, converting it as HCL does. Null leaves the field

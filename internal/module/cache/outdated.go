@@ -50,7 +50,7 @@ func sumOf(file string) digest {
 		return ""
 	}
 	defer opened.Close()
-	sum, _ := copyAndSum(io.Discard, opened) // A file that cannot be read proves nothing.
+	sum, _ := copyAndSum(io.Discard, opened) // A file that cannot be read has none.
 	return sum
 }
 
