@@ -28,5 +28,15 @@ func (c *Copies) InWorkTree(path string) string {
 	return path
 }
 
+// checkoutOf returns the folder of the checkout that has a path, or "".
+func (c *Copies) checkoutOf(path string) string {
+	for dir := range c.checkouts.Range {
+		if util.Within(dir.(string), path) {
+			return dir.(string)
+		}
+	}
+	return ""
+}
+
 // StandIn says that the units below dir only stand for others, whose outputs they have. actual gives the other's file.
 func (c *Copies) StandIn(dir string, actual func(file string) string) { c.standIns.Store(dir, actual) }

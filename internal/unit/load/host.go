@@ -55,9 +55,11 @@ type programKey struct {
 
 func (h *host) Run(program eval.Program) (string, error) {
 	s, key := h.unit.Session, programKey{words: strings.Join(program.Words, "\x00")}
+	checkout := ""
 	if program.Global {
 		// A git range must not see uncommitted work. Its ends share an answer, or one like the date would tell them apart.
-		key.inCheckout = s.Copies.InWorkTree(program.Dir) != program.Dir
+		checkout = s.Copies.checkoutOf(program.Dir)
+		key.inCheckout = checkout != ""
 	} else {
 		key.dir = program.Dir
 		if h.unit.hasOwnCredentials() {
@@ -73,11 +75,22 @@ func (h *host) Run(program eval.Program) (string, error) {
 	if program.Uncached {
 		return h.run(program)
 	}
-	return s.programs.Do(key, func() (string, error) {
+	answer, err := s.programs.Do(key, func() (string, error) {
 		s.started.Store(key, true)
-		return h.run(program)
+		answer, err := h.run(program)
+		if key.inCheckout {
+			answer = strings.ReplaceAll(answer, checkout, anyCheckout)
+		}
+		return answer, err
 	})
+	if key.inCheckout {
+		answer = strings.ReplaceAll(answer, anyCheckout, checkout)
+	}
+	return answer, err
 }
+
+// anyCheckout stands for the asker's own checkout in an answer that several share.
+const anyCheckout = "\x00checkout\x00"
 
 func (h *host) run(program eval.Program) (string, error) {
 	u := h.unit
