@@ -72,7 +72,8 @@ func (t *Tree) Selector(ctx context.Context, selection Selection) (*Selector, er
 		texts = append(slices.Clone(texts), "["+repository.DefaultBranch(ctx)+"...HEAD]")
 	}
 	if selection.Boundary != "" {
-		if err := t.checkBoundary(filter.Boundary{Dir: selection.Boundary}); err != nil {
+		isGraphRoot := selection.Graph && selection.GraphRoot == ""
+		if err := t.checkBoundary(filter.Boundary{Dir: selection.Boundary, OfDependents: isGraphRoot}); err != nil {
 			return nil, err
 		}
 	}
