@@ -249,6 +249,9 @@ func (c *call) runInit(ctx context.Context, state *initState, to steps.Output, r
 		record.UnitDir = c.unit.Dir
 		if c.choosesState() {
 			record.Inherited, record.LaterState = false, ""
+			if err := c.outdateOtherChoices(); err != nil {
+				return err
+			}
 		}
 		if err := c.noteTypedState(); err != nil {
 			return err

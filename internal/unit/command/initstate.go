@@ -133,11 +133,10 @@ func (c *call) overridesLeadElsewhere() bool {
 		datadir.TypedState(c.dataDir) != "" {
 		return false
 	}
-	recorded, _ := backend.Recorded(c.dataDir) // One that cannot be read has no location.
 	configured, isKnown := unitstate.EffectiveBackend(c.unit.Unit, c.module)
-	then, hasThen := recorded.Location("", c.dir, c.env)
 	now, hasNow := configured.Location("", c.dir, c.env)
-	return isKnown && hasThen && hasNow && then != now
+	then := c.recordedLocation(c.dataDir)
+	return isKnown && hasNow && then != "" && then != now
 }
 
 // computedBackend returns what the record of an init says as Computed.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/terragrunt/terragrunt/internal/cloud/backend"
+	"github.com/terragrunt/terragrunt/internal/tf/tfargs"
 	"github.com/terragrunt/terragrunt/internal/unit/datadir"
 	"github.com/terragrunt/terragrunt/internal/unit/initrecord"
 	"github.com/terragrunt/terragrunt/internal/unit/steps"
@@ -26,11 +27,6 @@ func (c *call) noteTypedState() error {
 	configured, known := unitstate.EffectiveBackend(c.unit.Unit, c.module)
 	usual, _ := configured.Location("", c.dir, c.env) // Partial settings name no state.
 	used, hasUsed := recorded.Location("", c.dir, c.env)
-	if hasUsed && c.choosesState() {
-		if err := c.outdateOtherChoices(used); err != nil {
-			return err
-		}
-	}
 	if !known || !hasUsed || used == usual {
 		if !datadir.HasTypedState(c.dataDir) {
 			return nil
@@ -46,20 +42,30 @@ func (c *call) choosesState() bool { return c.typed.Has("backend-config") || c.t
 
 // outdateOtherChoices follows an init that has chosen a state. A cache for another source that has only inherited an
 // earlier choice must not go on with that.
-func (c *call) outdateOtherChoices(chosen string) (err error) {
-	history := c.unit.History()
+func (c *call) outdateOtherChoices() (err error) {
+	history, chosen := c.unit.History(), c.recordedLocation(c.dataDir)
+	isFromShell := tfargs.FromEnv(c.unit.BaseEnv, "init").Has("backend-config")
 	for _, other := range history.OwnDataDirs(history.Formers(), c.dataDir) {
-		record, typed := initrecord.Read(other), datadir.TypedState(other)
-		if other == c.dataDir || typed == "" || !record.Inherited {
+		record := initrecord.Read(other)
+		if other == c.dataDir || !record.Inherited || datadir.TypedState(other) == "" && !isFromShell {
 			continue
 		}
 		record.LaterState = ""
-		if typed != chosen {
+		if inherited := c.recordedLocation(other); inherited != "" && inherited != chosen {
 			record.LaterState = chosen
 		}
 		err = errors.Join(err, record.Write(other))
 	}
 	return err
+}
+
+// recordedLocation returns the state that a data folder was last initialised for, or "".
+func (c *call) recordedLocation(dataDir string) string {
+	recorded, _ := backend.Recorded(dataDir) // One that cannot be read has no location.
+	if location, isLocated := recorded.Location("", c.dir, c.env); isLocated {
+		return location
+	}
+	return ""
 }
 
 // checkLaterChoice refuses a call in a cache that outdateOtherChoices has marked.
@@ -69,7 +75,7 @@ func (c *call) checkLaterChoice(record initrecord.Record) error {
 	}
 	return steps.Final(fmt.Errorf("%s has the state %s under this source, but you have since chosen %s under another; "+
 		"run `terragrunt init -reconfigure` with this source and the -backend-config that you want",
-		c.unit.Dir, datadir.TypedState(c.dataDir), record.LaterState))
+		c.unit.Dir, c.recordedLocation(c.dataDir), record.LaterState))
 }
 
 // checkTypedState refuses an automatic init that would return to the configured state, for want of the typed settings.
