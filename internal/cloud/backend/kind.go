@@ -161,7 +161,7 @@ var kinds = map[string]Kind{
 	"consul": {locate: locateConsul},
 	"pg": {
 		locate: locatePostgres, secretLocationKeys: []string{"conn_str"},
-		stateVariables: []string{"PG_CONN_STR", "PGDATABASE", "PG_SCHEMA_NAME", "PG_TABLE_NAME"},
+		stateVariables: []string{"PGDATABASE", "PG_SCHEMA_NAME", "PG_TABLE_NAME"},
 	},
 	"oss":    {locate: locateOSS, defaults: map[string]string{"prefix": "env:", "key": "terraform.tfstate"}},
 	"cos":    {locate: locateCOS, defaults: map[string]string{"key": "terraform.tfstate"}},

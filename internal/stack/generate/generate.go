@@ -238,7 +238,7 @@ func (g *generation) write(ctx context.Context, member *eval.Member, block cache
 		return err
 	}
 	if member.IsStack && cache.IsMirror(member.Dir) && util.IsFile(eval.ConfigIn(member.Dir)) &&
-		!util.IsFile(eval.ConfigIn(from)) {
+		!util.IsFile(member.File()) {
 		g.Log.Warnf("%s was a unit, and is a stack now, whose units are new ones; if the old unit has resources, put its "+
 			"block back to destroy them, or move its state", member.Dir)
 	}

@@ -2,6 +2,7 @@ package outputs
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,17 +149,23 @@ func codeAtHandMayRedirect(u *load.Unit, place *load.Place) bool {
 }
 
 // mayIgnoreBackendFile reports whether Terraform, with the code in dir, may not load the file that remote_state
-// generates: it is no .tf file in the run folder itself, or a .tofu file stands in for it.
+// generates: it is no code that the binary reads in the run folder itself, or a .tofu file stands in for it.
 func mayIgnoreBackendFile(u *load.Unit, dir string) bool {
 	file := u.Config.RemoteState.Generate
 	if file == nil {
 		return false
 	}
 	name, runDir := filepath.Base(file.Path), u.Arguments().RunDir
+	if filepath.Dir(util.Abs(runDir, file.Path)) != runDir || !tfcode.IsCodeFile(name) {
+		return true
+	}
 	standIn := tfcode.StandIn(name)
+	if standIn == "" {
+		version, err := u.Binary().Version(context.Background())
+		return err != nil || !version.ReadsTofuFiles()
+	}
 	isStandIn := func(block config.Generate) bool { return filepath.Base(block.Path) == standIn }
-	return filepath.Dir(util.Abs(runDir, file.Path)) != runDir || standIn == "" ||
-		util.IsFile(filepath.Join(dir, standIn)) || slices.ContainsFunc(u.Config.Generate, isStandIn)
+	return util.IsFile(filepath.Join(dir, standIn)) || slices.ContainsFunc(u.Config.Generate, isStandIn)
 }
 
 func mayRedirect(module *tfcode.Module) bool {

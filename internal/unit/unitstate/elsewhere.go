@@ -40,7 +40,7 @@ func OutputReadsAnother(u *load.Unit, typed tfargs.Command, module *tfcode.Modul
 // hasOwnBackendVariables reports whether the init for a command gives a variable of the backend block another value
 // than that for `output` does. Only Terraform can tell where that leads.
 func hasOwnBackendVariables(u *load.Unit, command string, module *tfcode.Module) bool {
-	if module == nil || module.Backend == nil || !module.Backend.HasComputed {
+	if module == nil || module.Backend == nil || !module.Backend.HasComputed || len(module.BackendVariables()) == 0 {
 		return false
 	}
 	one, other := u.Arguments().Env(command, "init"), u.Arguments().Env("output", "init")
