@@ -86,6 +86,7 @@ func (d *download) get(s Source) (string, error) {
 		// As options, these also reach the client that follows an X-Terraform-Get.
 		Options: []getter.ClientOption{
 			getter.WithContext(d.ctx), getter.WithGetters(getters), getter.WithDetectors([]getter.Detector{shorthandDetector{}}),
+			getter.WithDecompressors(decompressors()),
 		},
 	}
 	if s.localDir != "" || slices.Contains([]string{".tf", ".tofu", ".json", ".hcl"}, path.Ext(s.Root)) {

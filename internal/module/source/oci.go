@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	getter "github.com/hashicorp/go-getter"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry/remote"
@@ -211,5 +210,5 @@ func unpackLayer(archive, dir string) error {
 	case max(files, folders) > maxUnpackedFiles:
 		return fmt.Errorf("it has more than %d files or folders", maxUnpackedFiles)
 	}
-	return new(getter.ZipDecompressor).Decompress(dir, archive, true, 0)
+	return zipWithLinks{}.Decompress(dir, archive, true, 0)
 }
