@@ -12,6 +12,7 @@ import (
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
 	"github.com/terragrunt/terragrunt/internal/ui/report"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -98,6 +99,11 @@ func (a *applyAction) work(ctx context.Context, j job) (result command.Result, e
 	case err != nil:
 		return result, err
 	case found != nil:
+		// Its state is in use all the same.
+		unitstate.Claim(ctx, ready.Unit, j.command, ready.CodeAtHand(), true)
+		if err := a.session.CheckStates(); err != nil {
+			return result, err
+		}
 		return skipped(ready.Unit, found), nil
 	}
 	runner, err := a.starter.startLoaded(ctx, &j, ready)

@@ -13,10 +13,12 @@ import (
 	"github.com/terragrunt/terragrunt/internal/run/schedule"
 	"github.com/terragrunt/terragrunt/internal/stack/tree"
 	"github.com/terragrunt/terragrunt/internal/tf/plans"
+	"github.com/terragrunt/terragrunt/internal/tf/tfcode"
 	"github.com/terragrunt/terragrunt/internal/ui/summary"
 	"github.com/terragrunt/terragrunt/internal/unit/command"
 	"github.com/terragrunt/terragrunt/internal/unit/load"
 	"github.com/terragrunt/terragrunt/internal/unit/receipt"
+	"github.com/terragrunt/terragrunt/internal/unit/unitstate"
 	"github.com/terragrunt/terragrunt/util"
 )
 
@@ -105,6 +107,14 @@ func (a *planAction) early() (command.Options, bool) {
 	}, true
 }
 
+// claimForApply notes the state of a unit that has been planned for an apply. If it has no changes it gets none, and
+// another unit's apply must not take that state for its own.
+func (a *planAction) claimForApply(ctx context.Context, j job, u *load.Unit, module *tfcode.Module) {
+	if a.Plans.InPlaceOfApply && !j.Removed {
+		unitstate.Claim(ctx, u, j.command, module, true)
+	}
+}
+
 // skip leaves, in the place of an unchanged unit's plan, a record that has the apply look at its receipt again.
 func (a *planAction) skip(j job, u *load.Unit, found *receipt.Receipt) (command.Result, error) {
 	// The receipt proves to its dependents which outputs are null.
@@ -144,15 +154,16 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 		if err := a.checkLikeApply(ctx, j, ready.Unit, found.Ephemeral); err != nil {
 			return result, err
 		}
+		a.claimForApply(ctx, j, ready.Unit, ready.CodeAtHand())
 		return a.skip(j, ready.Unit, found)
 	}
 	runner, err := a.starter.prepare(ctx, &j, ready)
 	if err != nil {
 		return result, err
 	}
+	var module *tfcode.Module
 	if a.Plans.InPlaceOfApply {
-		module, err := runner.Dir.Module()
-		if err == nil {
+		if module, err = runner.Dir.Module(); err == nil {
 			err = a.checkLikeApply(ctx, j, ready.Unit, module.EphemeralVariables())
 		}
 		if err != nil {
@@ -169,6 +180,7 @@ func (a *planAction) work(ctx context.Context, j job) (result command.Result, er
 			err = errors.Join(err, plans.Remove(file))
 		}
 	}
+	a.claimForApply(ctx, j, ready.Unit, module)
 	// A plan counts although the failure of a hook after it is ignored, since it is saved all the same.
 	if err != nil || result.Plan == nil {
 		return result, err
