@@ -128,7 +128,23 @@ func (a *app) step(heading string, flags []invocation.TypedFlag, terraform []str
 	} else if !has("all") && !has("graph") {
 		command = append(command, "--all")
 	}
+	if !has("filter") && !has("filter-affected") {
+		flags = slices.Concat(flags, a.filtersOfVariables())
+	}
 	return a.underHeading(heading, a.commandLine(command, flags, terraform))
+}
+
+// filtersOfVariables returns the filters of a command that was typed without any. Where the next command is pasted, the
+// variables that gave them may not be set, and it would take every unit.
+func (a *app) filtersOfVariables() []invocation.TypedFlag {
+	var flags []invocation.TypedFlag
+	for _, query := range a.Selection.Queries {
+		flags = append(flags, invocation.TypedFlag{Name: "filter", Value: query})
+	}
+	if a.Selection.Affected {
+		flags = append(flags, invocation.TypedFlag{Name: "filter-affected", Value: "true"})
+	}
+	return flags
 }
 
 // underHeading makes a comment of a command line with a hidden value, or pasting it would apply the stars.
@@ -149,6 +165,10 @@ func (a *app) narrowed(typed []invocation.TypedFlag, units []*tree.Node) []invoc
 	flags := slices.DeleteFunc(slices.Clone(typed), func(f invocation.TypedFlag) bool {
 		return slices.Contains(selecting, f.Name)
 	})
+	// Without the named file, the usual one would count again.
+	if a.Selection.FiltersFile != "" && !a.Selection.NoFiltersFile {
+		flags = append(flags, invocation.TypedFlag{Name: "no-filters-file", Value: "true"})
+	}
 	destroys := false
 	for _, node := range units {
 		query := filter.ForPath(util.Rel(a.WorkingDir, node.Dir))
