@@ -3,6 +3,9 @@ package source
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
+	"compress/bzip2"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +15,8 @@ import (
 	"path/filepath"
 
 	getter "github.com/hashicorp/go-getter"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 )
 
 // go-getter unpacks a link as a file that is empty, or that holds the link's text. Terraform would take a linked file
@@ -20,11 +25,17 @@ import (
 // decompressors returns go-getter's, with those for folders made to keep links.
 func decompressors() map[string]getter.Decompressor {
 	all := maps.Clone(getter.Decompressors)
-	for name, compression := range map[string]string{
-		"tar": "", "tar.gz": "gz", "tgz": "gz", "tar.bz2": "bz2", "tbz2": "bz2",
-		"tar.xz": "xz", "txz": "xz", "tar.zst": "zst", "tzst": "zst",
+	plain := func(file io.Reader) (io.Reader, error) { return file, nil }
+	fromGzip := func(file io.Reader) (io.Reader, error) { return gzip.NewReader(file) }
+	fromBzip2 := func(file io.Reader) (io.Reader, error) { return bzip2.NewReader(file), nil }
+	fromXz := func(file io.Reader) (io.Reader, error) { return xz.NewReader(file) }
+	// With one at a time it starts no goroutine, and so needs no closing.
+	fromZstd := func(file io.Reader) (io.Reader, error) { return zstd.NewReader(file, zstd.WithDecoderConcurrency(1)) }
+	for name, open := range map[string]func(io.Reader) (io.Reader, error){
+		"tar": plain, "tar.gz": fromGzip, "tgz": fromGzip, "tar.bz2": fromBzip2, "tbz2": fromBzip2,
+		"tar.xz": fromXz, "txz": fromXz, "tar.zst": fromZstd, "tzst": fromZstd,
 	} {
-		all[name] = tarWithLinks{getter.Decompressors[compression]}
+		all[name] = tarWithLinks{all[name], open}
 	}
 	all["zip"] = zipWithLinks{}
 	return all
@@ -36,23 +47,14 @@ type link struct {
 	isHard       bool
 }
 
-// tarWithLinks has no compression for a plain tar file.
-type tarWithLinks struct{ compression getter.Decompressor }
+type tarWithLinks struct {
+	files getter.Decompressor
+	// open undoes the compression.
+	open func(io.Reader) (io.Reader, error)
+}
 
 func (t tarWithLinks) Decompress(dst, src string, isDir bool, umask os.FileMode) error {
-	if t.compression != nil {
-		temp, err := os.MkdirTemp("", "terragrunt-tar-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(temp)
-		plain := filepath.Join(temp, "archive.tar")
-		if err := t.compression.Decompress(plain, src, false, umask); err != nil {
-			return err
-		}
-		src = plain
-	}
-	if err := getter.Decompressors["tar"].Decompress(dst, src, isDir, umask); err != nil || !isDir {
+	if err := t.files.Decompress(dst, src, isDir, umask); err != nil || !isDir {
 		return err
 	}
 	file, err := os.Open(src)
@@ -60,8 +62,12 @@ func (t tarWithLinks) Decompress(dst, src string, isDir bool, umask os.FileMode)
 		return err
 	}
 	defer file.Close()
+	stream, err := t.open(bufio.NewReader(file))
+	if err != nil {
+		return err
+	}
 	var links []link
-	for archive := tar.NewReader(file); ; {
+	for archive := tar.NewReader(stream); ; {
 		switch header, err := archive.Next(); {
 		case errors.Is(err, io.EOF):
 			return restoreLinks(dst, links)
