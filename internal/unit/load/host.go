@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 
@@ -76,21 +77,26 @@ func (h *host) Run(program eval.Program) (string, error) {
 		return h.run(program)
 	}
 	answer, err := s.programs.Do(key, func() (string, error) {
-		s.started.Store(key, true)
-		answer, err := h.run(program)
-		if key.inCheckout {
-			answer = strings.ReplaceAll(answer, checkout, anyCheckout)
-		}
-		return answer, err
+		s.started.Store(key, checkout)
+		return h.run(program)
 	})
-	if key.inCheckout {
-		answer = strings.ReplaceAll(answer, anyCheckout, checkout)
+	if first, _ := s.started.Load(key); key.inCheckout && first != checkout {
+		answer = forCheckout(answer, first.(string), checkout)
 	}
 	return answer, err
 }
 
-// anyCheckout stands for the asker's own checkout in an answer that several share.
-const anyCheckout = "\x00checkout\x00"
+// forCheckout returns a program's answer in one checkout as another would have got it. The path of a file that only the
+// first has stays, since the program has probably written that.
+func forCheckout(answer, first, own string) string {
+	moved := strings.ReplaceAll(answer, first, own)
+	if _, err := os.Lstat(strings.TrimSpace(moved)); err != nil {
+		if _, err := os.Lstat(strings.TrimSpace(answer)); err == nil {
+			return answer
+		}
+	}
+	return moved
+}
 
 func (h *host) run(program eval.Program) (string, error) {
 	u := h.unit

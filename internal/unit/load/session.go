@@ -77,7 +77,7 @@ type Session struct {
 	tracked      util.Memo[string, map[string]bool]
 	// generated has the digests of NoteGenerated, by folder.
 	generated sync.Map
-	// started has the programKey of each entry of programs.
+	// started has the programKey of each entry of programs, with the checkout in which a global one ran, or "".
 	started sync.Map
 	hasTofu atomic.Bool
 }
