@@ -80,6 +80,6 @@ func (o *driftOptions) round(ctx context.Context, a *app) error {
 		if o.every > 0 {
 			return nil
 		}
-		return a.underHeading("To try again", a.commandLine([]string{"drift"}, a.Typed, a.Args))
+		return a.underHeading("To try again", a.commandLine([]string{"drift"}, a.givenFlags(), a.Args))
 	})
 }

@@ -73,14 +73,14 @@ func (a *app) nextSteps(outcome run.Outcome, rest []*tree.Node) []string {
 			return nil
 		case typed.Name == "plan" && (asked.Propagate || len(asked.SummaryFiles) > 0):
 			// Alone, the rest would be planned with its dependencies' old outputs, and the summary would lose their changes.
-			return a.step("To continue", a.Typed, a.Args)
+			return a.step("To continue", a.givenFlags(), a.Args)
 		}
-		return a.step("To continue", a.narrowed(a.Typed, rest), a.Args)
+		return a.step("To continue", a.narrowed(a.givenFlags(), rest), a.Args)
 	}
 	var lines []string
 	if slices.ContainsFunc(tasks, hasError) {
 		// The units of a reviewed folder that have been applied are passed over. Terraform would refuse other plans.
-		flags := a.Typed
+		flags := a.givenFlags()
 		if !outcome.WasReviewed {
 			flags = a.narrowed(flags, rest)
 		}
@@ -99,7 +99,7 @@ func (a *app) planningStep(with run.PlanFlags, rest []*tree.Node) []string {
 		typed = typed.Without("var")
 	}
 	plan = plan.With(typed.Only("var", "no-color", "lock-timeout").Flags()...)
-	flags := a.narrowed(a.Typed, rest)
+	flags := a.narrowed(a.givenFlags(), rest)
 	add := func(name, value string) {
 		if flag := (invocation.TypedFlag{Name: name, Value: value}); !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
@@ -128,21 +128,23 @@ func (a *app) step(heading string, flags []invocation.TypedFlag, terraform []str
 	} else if !has("all") && !has("graph") {
 		command = append(command, "--all")
 	}
-	if !has("filter") && !has("filter-affected") {
-		flags = slices.Concat(flags, a.filtersOfVariables())
-	}
 	return a.underHeading(heading, a.commandLine(command, flags, terraform))
 }
 
-// filtersOfVariables returns the filters of a command that was typed without any. Where the next command is pasted, the
-// variables that gave them may not be set, and it would take every unit.
-func (a *app) filtersOfVariables() []invocation.TypedFlag {
-	var flags []invocation.TypedFlag
+// givenFlags returns the typed flags, and the filters that variables gave. Where the next command is pasted those may
+// not be set, and it would take more units.
+func (a *app) givenFlags() []invocation.TypedFlag {
+	flags := slices.Clone(a.Typed)
+	add := func(name, value string) {
+		if flag := (invocation.TypedFlag{Name: name, Value: value}); !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
 	for _, query := range a.Selection.Queries {
-		flags = append(flags, invocation.TypedFlag{Name: "filter", Value: query})
+		add("filter", query)
 	}
 	if a.Selection.Affected {
-		flags = append(flags, invocation.TypedFlag{Name: "filter-affected", Value: "true"})
+		add("filter-affected", "true")
 	}
 	return flags
 }
