@@ -2,11 +2,13 @@ package changes
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
@@ -125,13 +127,13 @@ func (c *comparison) readBy(ctx context.Context, in *checkout, index index) [][]
 
 // addDifferences adds the nodes that only the older checkout has, and the generated ones that are new or differ.
 // It reports whether a unit was removed.
-func (c *comparison) addDifferences(older *checkout) (removed bool) {
+func (c *comparison) addDifferences(ctx context.Context, older *checkout) (removed bool) {
 	before := map[*tree.Node]*tree.Node{}
 	for _, node := range older.nodes {
 		switch counterpart := c.counterpart(node); {
 		case counterpart != nil:
 			before[counterpart], node.Successor = node, counterpart
-		case !c.liesInUngeneratedStack(node):
+		case !c.liesInUngeneratedStack(node) && !c.mayBeInSubmodule(ctx, node):
 			node.Removed, removed = true, true
 			c.reasons[node] = []string{"removed"}
 		}
@@ -161,4 +163,33 @@ func (c *comparison) liesInUngeneratedStack(node *tree.Node) bool {
 		}
 	}
 	return false
+}
+
+// mayBeInSubmodule is liesInUngeneratedStack for a node that may be absent only because the newer checkout leaves
+// submodules empty: it lies in one, or its stack reads from one. It warns of such a node.
+func (c *comparison) mayBeInSubmodule(ctx context.Context, node *tree.Node) bool {
+	submodules, _ := c.tree.Submodules(ctx, c.newer.dir) // A unit that runs reports the error.
+	dir := filepath.Join(c.newer.dir, node.Name())
+	isHidden := slices.ContainsFunc(submodules, func(submodule string) bool { return util.Within(submodule, dir) })
+	for _, stack := range c.newer.nodes {
+		if submodules != nil && !isHidden && stack.IsStack && util.Within(stack.Dir, dir) {
+			isHidden = c.tree.CheckSubmodules(ctx, stack) != nil
+		}
+	}
+	if isHidden {
+		c.tree.Log.Warnf("%s does not count as removed, since it may come from a submodule, which the checkout of a "+
+			"git range leaves empty", node.Name())
+	}
+	return isHidden
+}
+
+// warnOfUngenerated names the changed stacks that failed in the older checkout, where a removed unit would be found.
+func (c *comparison) warnOfUngenerated(older *checkout) {
+	for _, node := range older.nodes {
+		cause := older.ungenerated[node.Dir]
+		if cause != nil && !node.IsCopied && c.reasons[cmp.Or(node.Successor, node)] != nil {
+			c.tree.Log.Warnf("The stack %s cannot be generated at %s, so a unit that has been removed from it is neither "+
+				"reported nor destroyed: %v", node.Name(), older.ref, cause)
+		}
+	}
 }

@@ -96,7 +96,8 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		}
 		c.markCopied(ctx, older)
 		c.addReaders(ctx, older, removals)
-		hasRemoved := c.addDifferences(older)
+		hasRemoved := c.addDifferences(ctx, older)
+		c.warnOfUngenerated(older)
 		c.addGeneratedReaders(ctx, older)
 		if hasRemoved {
 			renames, err := repository.Renames(ctx, from, to)

@@ -2,16 +2,13 @@ package tree
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/source"
@@ -58,27 +55,6 @@ func (t *Tree) Manifest(ctx context.Context, node *Node) (m manifest.Manifest, f
 	}
 	warn(err)
 	return t.links.Follow(m, node.Dir), files
-}
-
-// CheckSubmodules refuses a node of a checkout that reads from a submodule. That is empty there, which fileset() and an
-// optional variable file would take for an answer. It is safe for concurrent use.
-func (t *Tree) CheckSubmodules(ctx context.Context, node *Node) error {
-	submodules, err := t.submodules.Do(node.Base, func() ([]string, error) {
-		return gitrepo.Repo{Dir: node.Base, Env: t.Env}.Submodules(ctx)
-	})
-	if submodules == nil {
-		return err
-	}
-	madeFrom, _ := t.Manifest(ctx, node)
-	for _, dir := range submodules {
-		entries, _ := os.ReadDir(dir) // A hook may have checked it out.
-		isInside := func(path string) bool { return util.Within(dir, path) }
-		if len(entries) == 0 && slices.ContainsFunc(madeFrom.Paths(), isInside) {
-			return fmt.Errorf("%s reads from the submodule %s, which the checkout of a git range leaves empty; run the "+
-				"units that `terragrunt find` gives for the range by their paths", node.Name(), util.Rel(node.Base, dir))
-		}
-	}
-	return nil
 }
 
 // Reading returns the files that count as read by a node for a reading= filter.
