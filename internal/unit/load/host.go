@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 
@@ -81,19 +80,21 @@ func (h *host) Run(program eval.Program) (string, error) {
 		return h.run(program)
 	})
 	if first, _ := s.started.Load(key); key.inCheckout && first != checkout {
-		answer = forCheckout(answer, first.(string), checkout)
+		answer = h.forCheckout(answer, first.(string), checkout)
 	}
 	return answer, err
 }
 
-// forCheckout returns a program's answer in one checkout as another would have got it. The path of a file that only the
-// first has stays, since the program has probably written that.
-func forCheckout(answer, first, own string) string {
+// forCheckout returns a program's answer in one checkout as another would have got it. The path of a file or folder
+// that git does not track stays, since the program has made that in the first alone.
+func (h *host) forCheckout(answer, first, own string) string {
+	path := strings.TrimSpace(answer)
+	if util.Within(first, path) && util.IsFile(path) && !h.unit.Session.Tracked(h.ctx, first)[path] {
+		return answer
+	}
 	moved := strings.ReplaceAll(answer, first, own)
-	if _, err := os.Lstat(strings.TrimSpace(moved)); err != nil {
-		if _, err := os.Lstat(strings.TrimSpace(answer)); err == nil {
-			return answer
-		}
+	if util.IsDir(path) && !util.IsDir(strings.TrimSpace(moved)) && len(h.unit.Session.Tracked(h.ctx, path)) == 0 {
+		return answer
 	}
 	return moved
 }
