@@ -188,8 +188,21 @@ func (c *comparison) warnOfUngenerated(older *checkout) {
 	for _, node := range older.nodes {
 		cause := older.ungenerated[node.Dir]
 		if cause != nil && !node.IsCopied && c.reasons[cmp.Or(node.Successor, node)] != nil {
-			c.tree.Log.Warnf("The stack %s cannot be generated at %s, so a unit that has been removed from it is neither "+
-				"reported nor destroyed: %v", node.Name(), older.ref, cause)
+			c.tree.Log.Warnf("The stack %s cannot be generated at %s, so a unit that has been removed from it may be "+
+				"neither reported nor destroyed: %v", node.Name(), older.ref, cause)
+		}
+	}
+}
+
+// warnOfSubmodules names the changed stacks that read from a submodule. Their units may differ without looking so.
+func (c *comparison) warnOfSubmodules(ctx context.Context) {
+	for _, node := range c.newer.nodes {
+		if !node.IsStack || node.IsCopied || c.reasons[node] == nil {
+			continue
+		}
+		if c.tree.CheckSubmodules(ctx, node) != nil {
+			c.tree.Log.Warnf("The stack %s has changed, and reads from a submodule, which the checkout of a git range "+
+				"leaves empty; its units cannot be compared, so run them without the range", node.Name())
 		}
 	}
 }

@@ -98,6 +98,7 @@ func (r *Ranges) compare(ctx context.Context, span filter.Range) ([]*tree.Node, 
 		c.addReaders(ctx, older, removals)
 		hasRemoved := c.addDifferences(ctx, older)
 		c.warnOfUngenerated(older)
+		c.warnOfSubmodules(ctx)
 		c.addGeneratedReaders(ctx, older)
 		if hasRemoved {
 			renames, err := repository.Renames(ctx, from, to)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
+	"github.com/terragrunt/terragrunt/internal/base/glob"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/util"
 )
@@ -31,17 +31,10 @@ func (t *Tree) CheckSubmodules(ctx context.Context, node *Node) error {
 	}
 	stacks, _ := t.Origins(ctx, node)
 	for _, reader := range append(stacks, node) {
-		madeFrom, _ := t.Manifest(ctx, reader)
-		if reader.IsStack {
-			// A template that is missing fails the generation of its own block.
-			madeFrom.Dirs = nil
-		}
-		globs := t.listedGlobs(ctx, reader)
-		for _, dir := range submodules {
-			entries, _ := os.ReadDir(dir) // A hook may have checked it out.
-			isInside := func(path string) bool { return util.Within(dir, path) }
-			isEntered := func(pattern string) bool { return enters(pattern, dir) }
-			if len(entries) == 0 && (slices.ContainsFunc(madeFrom.Paths(), isInside) || slices.ContainsFunc(globs, isEntered)) {
+		read, _ := t.submodulesRead.Do(reader, func() ([]string, error) { return t.readAmong(ctx, reader, submodules), nil })
+		for _, dir := range read {
+			// A hook may have checked it out.
+			if entries, _ := os.ReadDir(dir); len(entries) == 0 {
 				return fmt.Errorf("%s reads from the submodule %s, which the checkout of a git range leaves empty; run "+
 					"the units that `terragrunt find` gives for the range by their paths",
 					reader.Name(), util.Rel(node.Base, dir))
@@ -49,6 +42,29 @@ func (t *Tree) CheckSubmodules(ctx context.Context, node *Node) error {
 		}
 	}
 	return nil
+}
+
+// readAmong returns the submodules that a node reads from. A wildcard counts where it has a match in the work tree.
+func (t *Tree) readAmong(ctx context.Context, node *Node, submodules []string) []string {
+	madeFrom, _ := t.Manifest(ctx, node)
+	if node.IsStack {
+		// A template that is missing fails the generation of its own block.
+		madeFrom.Dirs = nil
+	}
+	paths, top := madeFrom.Paths(), t.Copies.InWorkTree(node.Base)
+	for _, pattern := range t.listedGlobs(ctx, node) {
+		if rest, isInCheckout := strings.CutPrefix(pattern, glob.Join(node.Base, "")+"/"); isInCheckout {
+			matches, _ := t.workTreeMatches.Do(rest, func() ([]string, error) {
+				return doublestar.Glob(os.DirFS(top), rest, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+			})
+			for _, match := range matches {
+				paths = append(paths, util.Abs(node.Base, match))
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(submodules), func(dir string) bool {
+		return !slices.ContainsFunc(paths, func(path string) bool { return util.Within(dir, path) })
+	})
 }
 
 // listedGlobs returns the patterns whose matches a configuration has asked for. A manifest also has those that stand
@@ -62,18 +78,4 @@ func (t *Tree) listedGlobs(ctx context.Context, node *Node) []string {
 		return u.Reads().Globs
 	}
 	return nil
-}
-
-// enters reports whether an absolute pattern may match files in a folder below its start.
-func enters(pattern, dir string) bool {
-	steps, names := strings.Split(pattern, "/"), strings.Split(filepath.ToSlash(dir), "/")
-	for i, name := range names {
-		if i < len(steps) && steps[i] == "**" {
-			return true
-		}
-		if i >= len(steps)-1 || !doublestar.MatchUnvalidated(steps[i], name) {
-			return false
-		}
-	}
-	return true
 }

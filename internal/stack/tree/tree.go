@@ -68,6 +68,10 @@ type Tree struct {
 	included util.Memo[string, map[string]bool]
 	// submodules has those of each checkout.
 	submodules util.Memo[string, []string]
+	// submodulesRead has those that each node reads from, and workTreeMatches the files that a pattern matches
+	// in the work tree.
+	submodulesRead  util.Memo[*Node, []string]
+	workTreeMatches util.Memo[string, []string]
 	// heads has the commit of each Base.
 	heads   util.Memo[string, string]
 	tops    util.Memo[string, string]
