@@ -215,8 +215,11 @@ func (a *Applier) applyAndNote(
 	}
 	record := *p.Record
 	record.Applied, record.LeftAt = err == nil && result.Ignored == nil && ctx.Err() == nil, nil
-	if state, err := a.stateOf(context.WithoutCancel(ctx), p, runner); err == nil {
-		record.LeftAt = &state.Version
+	// Otherwise the state may be somebody else's work: a plan that was stale, or a hook that has failed, gave them time.
+	if record.Applied || result.FailedHalfway {
+		if state, err := a.stateOf(context.WithoutCancel(ctx), p, runner); err == nil {
+			record.LeftAt = &state.Version
+		}
 	}
 	_ = plans.WriteRecord(p.File, record)
 	return result, err

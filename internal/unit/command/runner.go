@@ -99,6 +99,8 @@ type Result struct {
 	Saved    bool
 	// Began says that Terraform has begun to apply it. It is also set beside an error.
 	Began bool
+	// FailedHalfway says that Terraform itself has then failed, and that its output has shown it at work.
+	FailedHalfway bool
 	// Unchanged says that the command was not run, since the unit is as it was last applied.
 	Unchanged bool
 	// Preview says that some inputs were unknown, so that the plan cannot be applied.
@@ -123,6 +125,7 @@ func (r *Runner) Execute(ctx context.Context, typed tfargs.Command, options Opti
 		detailed = c.asRead().Has("detailed-exitcode")
 		err = c.execute(ctx, &result)
 		result.Began, succeeded = c.spent && c.savedPlan != "", c.succeeded
+		result.FailedHalfway = result.Began && !succeeded && !c.asRead().Has("json") && !c.asRead().Has("concise")
 		if err != nil && c.spent {
 			return steps.NoRetry(err)
 		}
