@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -147,7 +146,7 @@ func (c *comparison) addDifferences(ctx context.Context, older *checkout) (remov
 		case generate.Above(node.Dir, stackDirs) == "" || c.reasons[node] != nil:
 		case before[node] == nil:
 			c.reasons[node] = []string{"added to its stack"}
-		case !maps.EqualFunc(c.newer.contents(node.Dir), older.contents(before[node].Dir), bytes.Equal):
+		case !maps.Equal(c.newer.contents(node.Dir), older.contents(before[node].Dir)):
 			c.reasons[node] = []string{"generated differently"}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/module/cache"
 	"github.com/terragrunt/terragrunt/internal/stack/discovery"
@@ -26,6 +27,8 @@ type checkout struct {
 	nodes     []*tree.Node
 	// ungenerated says, by the folder of a stack, why it could not be generated.
 	ungenerated map[string]error
+	// generated has what contents has read, by folder.
+	generated map[string]digest.Named
 	// committed has the content of the states that came with the commit, by path.
 	committed map[string]string
 }
@@ -42,7 +45,8 @@ func (r *Ranges) checkOut(ctx context.Context, repository gitrepo.Repo, ref, com
 		return nil, err
 	}
 	c := &checkout{ref: ref, temp: temp, dir: filepath.Join(temp, filepath.Base(repository.Dir))}
-	r.checkouts[commit], c.ungenerated = c, map[string]error{}
+	c.ungenerated, c.generated = map[string]error{}, map[string]digest.Named{}
+	r.checkouts[commit] = c
 	r.tree.Log.AddCheckout(c.dir)
 	r.tree.Copies.AddCheckout(c.dir, repository.Dir)
 	if err := repository.Checkout(ctx, commit, c.dir); err != nil {

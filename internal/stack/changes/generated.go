@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/terragrunt/terragrunt/internal/base/digest"
 	"github.com/terragrunt/terragrunt/internal/base/gitrepo"
 	"github.com/terragrunt/terragrunt/internal/lang/eval"
 	"github.com/terragrunt/terragrunt/internal/module/source"
@@ -55,9 +56,9 @@ func (c *comparison) generatedChanges(ctx context.Context, older *checkout) []gi
 	var changes []gitrepo.Change
 	for folder := range folders {
 		was, now := older.contents(util.Abs(older.dir, folder)), c.newer.contents(util.Abs(c.newer.dir, folder))
-		for _, files := range []map[string][]byte{was, now} {
+		for _, files := range []digest.Named{was, now} {
 			for name := range files {
-				if !bytes.Equal(was[name], now[name]) {
+				if was[name] != now[name] {
 					changes = append(changes, gitrepo.Change{Path: path.Join(folder, name), Kind: gitrepo.Edited})
 				}
 			}
@@ -66,10 +67,13 @@ func (c *comparison) generatedChanges(ctx context.Context, older *checkout) []gi
 	return changes
 }
 
-// contents returns the files of a generated folder by relative path, without our records. Each has the checkout's path
-// taken out, and a last byte that tells whether it is executable.
-func (c *checkout) contents(dir string) map[string][]byte {
-	files := map[string][]byte{}
+// contents returns digests of the files of a generated folder by relative path, without our records. Each covers
+// whether the file is executable, and not the checkout's path. A folder is read once.
+func (c *checkout) contents(dir string) digest.Named {
+	if files, isRead := c.generated[dir]; isRead {
+		return files
+	}
+	files := digest.Named{}
 	manifest.Walk(dir, func(path string, entry fs.DirEntry) {
 		name := util.Rel(dir, path)
 		isRecord := strings.HasPrefix(entry.Name(), ".terragrunt-") && name != source.OriginFile
@@ -78,7 +82,9 @@ func (c *checkout) contents(dir string) map[string][]byte {
 			return
 		}
 		content, _ := os.ReadFile(path) // We have just written it.
-		files[name] = append(bytes.ReplaceAll(content, []byte(filepath.ToSlash(c.dir)), nil), byte(info.Mode()&0o100))
+		content = bytes.ReplaceAll(content, []byte(filepath.ToSlash(c.dir)), nil)
+		files[name] = digest.Of(append(content, byte(info.Mode()&0o100)))
 	})
+	c.generated[dir] = files
 	return files
 }
