@@ -100,19 +100,14 @@ func (a *app) planningStep(with run.PlanFlags, rest []*tree.Node) []string {
 	}
 	plan = plan.With(typed.Only("var", "no-color", "lock-timeout").Flags()...)
 	flags := a.narrowed(a.givenFlags(), rest)
-	add := func(name, value string) {
-		if flag := (invocation.TypedFlag{Name: name, Value: value}); !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
-		}
-	}
 	if !a.Selection.Graph && slices.ContainsFunc(rest, (*tree.Node).IsExternal) {
-		add("queue-include-external", "true")
+		flags = withFlag(flags, "queue-include-external", "true")
 	}
 	for _, rule := range with.Deny {
-		add("deny", rule)
+		flags = withFlag(flags, "deny", rule)
 	}
 	if !plan.Has("destroy") {
-		add("propagate", "true")
+		flags = withFlag(flags, "propagate", "true")
 	}
 	return a.step("To plan the rest", flags, plan.Words())
 }
@@ -135,16 +130,19 @@ func (a *app) step(heading string, flags []invocation.TypedFlag, terraform []str
 // not be set, and it would take more units.
 func (a *app) givenFlags() []invocation.TypedFlag {
 	flags := slices.Clone(a.Typed)
-	add := func(name, value string) {
-		if flag := (invocation.TypedFlag{Name: name, Value: value}); !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
-		}
-	}
 	for _, query := range a.Selection.Queries {
-		add("filter", query)
+		flags = withFlag(flags, "filter", query)
 	}
 	if a.Selection.Affected {
-		add("filter-affected", "true")
+		flags = withFlag(flags, "filter-affected", "true")
+	}
+	return flags
+}
+
+// withFlag adds a flag, unless it is there with that value.
+func withFlag(flags []invocation.TypedFlag, name, value string) []invocation.TypedFlag {
+	if flag := (invocation.TypedFlag{Name: name, Value: value}); !slices.Contains(flags, flag) {
+		return append(flags, flag)
 	}
 	return flags
 }

@@ -142,9 +142,8 @@ func inMergeOrder(names []string) []File {
 	var primary, overrides []File
 	for _, name := range names {
 		file := File{Name: name}
-		stem, extension := splitExtension(name)
-		if suffix, isTF := strings.CutPrefix(extension, ".tf"); isTF {
-			_, file.Shadowed = slices.BinarySearch(names, stem+".tofu"+suffix)
+		if standIn := StandIn(name); standIn != "" {
+			_, file.Shadowed = slices.BinarySearch(names, standIn)
 		}
 		if file.IsOverride() {
 			overrides = append(overrides, file)

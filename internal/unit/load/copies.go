@@ -20,10 +20,9 @@ func (c *Copies) AddCheckout(dir, top string) { c.checkouts.Store(dir, top) }
 
 // InWorkTree returns the path that one in a checkout stands for. Any other path is returned as it is.
 func (c *Copies) InWorkTree(path string) string {
-	for dir, top := range c.checkouts.Range {
-		if util.Within(dir.(string), path) {
-			return top.(string) + strings.TrimPrefix(path, dir.(string))
-		}
+	dir := c.checkoutOf(path)
+	if top, isInCheckout := c.checkouts.Load(dir); isInCheckout {
+		return top.(string) + strings.TrimPrefix(path, dir)
 	}
 	return path
 }
